@@ -1,0 +1,1 @@
+"""Estimators, tails, change points and model checks."""

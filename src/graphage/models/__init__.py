@@ -1,0 +1,1 @@
+"""The growth models: parameters, simulation and limit laws."""

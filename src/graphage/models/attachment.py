@@ -1,0 +1,158 @@
+"""The undirected growth model: attachment in proportion to degree to the power gamma."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import ClassVar
+
+import numba
+import numpy as np
+
+from graphage.arrays import Floats, Ints
+from graphage.errors import InputError
+from graphage.structure.components import degrees
+
+_BATCH = 4_000_000  # edges between returns to Python, which lets Ctrl-C through
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """Growth from one edge, an edge at a time (Young et al. 2019).
+
+    Each step picks a node with probability proportional to ``degree ** gamma``. With
+    probability ``b`` it is joined to a new node, otherwise to a second node picked likewise.
+
+    >>> Attachment(gamma=1, b=0.75)
+    Attachment(gamma=1, b=0.75)
+    """
+
+    gamma: float = 1.0
+    b: float = 1.0
+
+    directed: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.gamma, Real) and math.isfinite(self.gamma)):
+            raise InputError(f"gamma must be a finite number, not {self.gamma!r}.")
+        if not (isinstance(self.b, Real) and 0 <= self.b <= 1):
+            raise InputError(f"b is a probability, so it must be from 0 to 1, not {self.b!r}.")
+
+    def grow(self, n_edges: int, rng: np.random.Generator, start: Ints | None = None) -> Ints:
+        """Return ``n_edges`` edges in order of arrival, beginning with those of ``start``.
+
+        The nodes of ``start`` are 0, 1, 2, ..., each with an edge; new nodes continue the count.
+        """
+        start = np.array([[0, 1]]) if start is None else start
+        edges = np.empty((n_edges, 2), np.int64)
+        edges[: len(start)] = start
+        degree = degrees(edges[: len(start)], int(start.max()) + 1)
+        lowest = _band_limits(float(self.gamma), 2 * n_edges)
+        by_degree = np.argsort(-degree, kind="stable")
+        seats = np.empty((len(degree) + n_edges - len(start), 2), np.int32)
+        seats[: len(degree), 0] = by_degree
+        seats[: len(degree), 1] = degree[by_degree]
+        band_end = np.searchsorted(-degree[by_degree], -lowest, side="right")
+        for first in range(len(start), n_edges, _BATCH):
+            batch = edges[first : first + _BATCH]
+            _grow(batch, seats, band_end, lowest, float(self.gamma), float(self.b), rng)
+        return edges
+
+
+def _band_limits(gamma: float, largest_degree: int) -> Ints:
+    """Cut the degrees into bands within which the kernel changes by a factor of 2 at most."""
+    ratio = 2.0 ** min(1 / abs(gamma), 40) if gamma else math.inf
+    lowest = [1]
+    while lowest[-1] <= largest_degree:
+        lowest.append(int(min(max(lowest[-1] * ratio, lowest[-1] + 1), largest_degree + 1)))
+    return np.array(lowest)
+
+
+@numba.njit(cache=True, nogil=True, inline="always")
+def _promote(seats: Ints, band_end: Ints, lowest: Ints, seat: int, band: int) -> tuple[int, int]:
+    """Add one to a seated node's degree, and return its new seat and band."""
+    seats[seat, 1] += 1
+    if seats[seat, 1] < lowest[band + 1]:
+        return seat, band
+    front = band_end[band + 1]
+    band_end[band + 1] += 1
+    seats[seat, 0], seats[front, 0] = seats[front, 0], seats[seat, 0]
+    seats[seat, 1], seats[front, 1] = seats[front, 1], seats[seat, 1]
+    return front, band + 1
+
+
+@numba.njit(cache=True, nogil=True)
+def _grow(
+    edges: Ints,
+    seats: Ints,
+    band_end: Ints,
+    lowest: Ints,
+    gamma: float,
+    b: float,
+    rng: np.random.Generator,
+) -> None:
+    """Fill ``edges`` by rejection sampling: pick a band, a seat in it, and accept half or more.
+
+    ``seats`` holds (node, degree), highest band first; band j ends at ``band_end[j]``.
+    """
+    peak_degree: Floats = (lowest[1:] - 1.0) if gamma > 0 else lowest[:-1] * 1.0
+    peak_weight = np.zeros(len(peak_degree))
+    small_weight = np.arange(1.0, 257.0) ** gamma
+    top, bottom, lightest, scaled_to = 0, 0, 0, -1
+    picked_seat = np.zeros(2, np.int64)
+    picked_band = np.zeros(2, np.int64)
+    for edge in range(len(edges)):
+        while band_end[top + 1] > 0:
+            top += 1
+            scaled_to = -1
+        while band_end[bottom] == band_end[bottom + 1]:
+            bottom += 1
+        # Weights are relative to the heaviest band in use, so no gamma overflows.
+        heaviest = top if gamma > 0 else bottom
+        if heaviest != scaled_to:
+            scaled_to = heaviest
+            for band in range(top, -1, -1):
+                peak_weight[band] = min((peak_degree[band] / peak_degree[heaviest]) ** gamma, 1.0)
+                lightest = band
+                if gamma > 0 and peak_weight[band] < 1e-30:  # the rest is below rounding error
+                    break
+        total = 0.0
+        for band in range(max(bottom, lightest), top + 1):
+            total += peak_weight[band] * (band_end[band] - band_end[band + 1])
+        n_old_ends = 1 if b == 1.0 or rng.random() < b else 2
+        n_picked = 0
+        while n_picked < n_old_ends:
+            mass = rng.random() * total
+            band = max(bottom, lightest)
+            while band < top:
+                band_mass = peak_weight[band] * (band_end[band] - band_end[band + 1])
+                if mass < band_mass:
+                    break
+                mass -= band_mass
+                band += 1
+            seat = band_end[band + 1] + int(rng.random() * (band_end[band] - band_end[band + 1]))
+            degree, peak = seats[seat, 1], peak_degree[band]
+            if degree != peak and gamma != 0:
+                chance = rng.random()
+                if chance > 0.5:
+                    if lowest[band + 1] <= 256 and abs(gamma) < 100:
+                        share = small_weight[degree - 1] / small_weight[int(peak) - 1]
+                    else:
+                        share = (degree / peak) ** gamma
+                    if chance > share:
+                        continue
+            picked_seat[n_picked], picked_band[n_picked] = seat, band
+            edges[edge, n_picked] = seats[seat, 0]
+            n_picked += 1
+        seat, band = _promote(seats, band_end, lowest, picked_seat[0], picked_band[0])
+        if n_old_ends == 1:
+            newcomer = band_end[0]
+            seats[newcomer, 0], seats[newcomer, 1] = newcomer, 1
+            edges[edge, 1] = newcomer
+            band_end[0] += 1
+            bottom = 0
+        elif picked_seat[1] == picked_seat[0]:
+            _promote(seats, band_end, lowest, seat, band)
+        else:
+            # The first promotion may have swapped the second node into the seat it left.
+            second = picked_seat[0] if picked_seat[1] == seat else picked_seat[1]
+            _promote(seats, band_end, lowest, second, picked_band[1])

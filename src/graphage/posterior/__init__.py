@@ -1,0 +1,1 @@
+"""Engines that average over a network's possible histories. Arrays in, arrays out."""
