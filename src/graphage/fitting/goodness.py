@@ -1,0 +1,86 @@
+"""The outcome of comparing a network with others simulated from its fit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from graphage.arrays import Floats, Ints
+
+LEVEL = 0.05
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Envelope:
+    """The number of nodes at each degree, beside the least and most among the simulations."""
+
+    name: str
+    degrees: Ints
+    observed: Ints
+    low: Ints
+    high: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """One statistic of the network, its value in each simulation, and its own p-value."""
+
+    name: str
+    observed: float
+    simulated: Floats
+    p_value: float
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.name}: {_figure(self.observed)} against {_figure(self.simulated.min())} "
+            f"to {_figure(self.simulated.max())} in simulations"
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GoodnessOfFit:
+    """A test of the fitted model. ``p_value`` covers all the ``comparisons`` together."""
+
+    p_value: float
+    comparisons: tuple[Comparison, ...]
+    envelopes: tuple[Envelope, ...] = ()
+
+    @property
+    def model_fits(self) -> bool:
+        """Whether the model survives the test at the 5% level."""
+        return bool(self.p_value > LEVEL)
+
+    def summary(self) -> str:
+        """Give the verdict, and the statistics that disagree with the model."""
+        if self.model_fits:
+            return f"The model is not rejected (p = {self.p_value:.2g})."
+        bar = max(LEVEL, min(comparison.p_value for comparison in self.comparisons))
+        lines = [
+            f"The model is rejected (p = {self.p_value:.2g}): read the estimates as a description "
+            "of the network, and their errors as too small."
+        ]
+        lines += [f"  {item!r}" for item in self.comparisons if item.p_value <= bar]
+        return "\n".join(lines)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the verdict and each comparison as plain Python values."""
+        return {
+            "p_value": self.p_value,
+            "comparisons": [
+                {
+                    "name": item.name,
+                    "observed": item.observed,
+                    "simulated_low": float(item.simulated.min()),
+                    "simulated_high": float(item.simulated.max()),
+                    "simulations": len(item.simulated),
+                    "p_value": item.p_value,
+                }
+                for item in self.comparisons
+            ],
+        }
+
+    def __repr__(self) -> str:
+        verdict = "not rejected" if self.model_fits else "rejected"
+        return f"<GoodnessOfFit: {verdict}, p = {self.p_value:.2g}>"
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

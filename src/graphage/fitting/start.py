@@ -1,0 +1,62 @@
+"""Finding, or placing, the network that growth started from within the data."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphage.arrays import Flags, Floats, Ints
+from graphage.network import Network
+
+
+def include_start(network: Network, start: Network, *, directed: bool) -> tuple[Network, Flags]:
+    """Return the whole network, and a flag on each row that belongs to ``start``.
+
+    Data whose earliest edges are those of ``start`` is whole already. Any other data holds only
+    what came later, so the edges of ``start`` are put before it. Nodes match by label.
+    """
+    index = {str(label): node for node, label in enumerate(network.labels.tolist())}
+    renumbered = np.array([index.setdefault(str(x), len(index)) for x in start.labels.tolist()])
+    start_edges = renumbered[start.edges]
+    in_start = _find_rows(network, start_edges, len(index), directed)
+    if in_start is not None:
+        note = f"The data includes the {start.n_edges:,} starting edges."
+        edges, labels, times = network.edges, network.labels, network.times
+    else:
+        note = f"The data does not begin with the {start.n_edges:,} starting edges: they were added."
+        edges = np.concatenate([start_edges, network.edges])
+        absent = start.labels[renumbered >= network.n_nodes]
+        labels = np.concatenate([network.labels.astype(object), absent.astype(object)])
+        in_start = np.arange(len(edges)) < start.n_edges
+        times = network.times
+        if times is not None:
+            times = np.concatenate([np.full(start.n_edges, np.nan), times])
+    if times is not None:
+        times = np.where(in_start & np.isnan(times), _earliest(times), times)
+    notes = (*network.notes, note)
+    whole = replace(
+        network, edges=edges, labels=labels, times=times, node_times=None, lengths=None, notes=notes
+    )
+    return whole, in_start
+
+
+def _earliest(times: Floats) -> float:
+    return float(np.fmin.reduce(times, initial=np.nan))
+
+
+def _find_rows(network: Network, wanted: Ints, n_nodes: int, directed: bool) -> Flags | None:
+    """Flag the earliest copy of each wanted edge; None unless they precede all other edges."""
+
+    def keys(edges: Ints) -> Ints:
+        ends = edges if directed else np.sort(edges, axis=1)
+        return ends[:, 0].astype(np.int64) * n_nodes + ends[:, 1]
+
+    times = np.full(network.n_edges, np.nan) if network.times is None else network.times
+    present, sought = keys(network.edges), np.sort(keys(wanted))
+    order = np.lexsort((np.nan_to_num(times, nan=-np.inf), present))
+    copy_number = np.arange(len(sought)) - np.searchsorted(sought, sought)
+    place = np.searchsorted(present[order], sought) + copy_number
+    if place.max() >= len(order) or (present[order[place]] != sought).any():
+        return None
+    found = np.zeros(network.n_edges, bool)
+    found[order[place]] = True
+    return None if (times[found] > _earliest(times[~found])).any() else found
