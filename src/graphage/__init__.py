@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graphage.errors import InputError as InputError
+    from graphage.io.reading import read as read
     from graphage.models.attachment import Attachment as Attachment
     from graphage.models.simulation import simulate as simulate
     from graphage.network import Network as Network
@@ -14,6 +15,7 @@ _HOMES = {
     "Attachment": "models.attachment",
     "InputError": "errors",
     "Network": "network",
+    "read": "io.reading",
     "simulate": "models.simulation",
 }
 

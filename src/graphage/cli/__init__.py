@@ -1,0 +1,62 @@
+"""The command line: it parses, calls the library and prints."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from cyclopts import App, CycloptsError, Parameter
+
+import graphage
+from graphage.cli.output import say
+from graphage.cli.terminal import interruptible, showing_progress
+from graphage.errors import InputError
+
+# Each is a function in the module of the same name, which imports nothing heavy at its top.
+_COMMANDS: list[str] = [
+    # one name a line
+]
+
+
+def _build_app() -> App:
+    app = App(
+        name="graphage",
+        help=graphage.__doc__,
+        version=lambda: graphage.__version__,
+        default_parameter=Parameter(negative_iterable=(), json_list=False, json_dict=False),
+        print_error=False,
+        exit_on_error=False,
+        suppress_keyboard_interrupt=False,
+        result_action="return_none",
+    )
+    for position, name in enumerate(_COMMANDS):
+        command = getattr(import_module(f"graphage.cli.{name}"), name)
+        app.command(command, name=name, sort_key=position)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code: 1 for bad input, 2 for bad usage."""
+    tokens = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        with interruptible(), showing_progress():
+            _build_app()(tokens)
+            sys.stdout.flush()
+    except CycloptsError as error:
+        command = f"graphage {tokens[0]}" if tokens and tokens[0] in _COMMANDS else "graphage"
+        say(f"graphage: {' '.join(str(error).split())}", f"See '{command} --help'.")
+        return 2
+    except BrokenPipeError:
+        # The reader has all it wants. Python flushes once more at exit, which must not fail.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except InputError as error:
+        say(f"graphage: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        say(f"graphage: {place}{error.strerror or error}.")
+    except MemoryError:
+        say("graphage: Out of memory. Analyse part of the network, or use a larger machine.")
+    else:
+        return 0
+    return 1

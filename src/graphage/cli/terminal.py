@@ -1,0 +1,112 @@
+"""What happens on a terminal while a command runs: progress, notices and Ctrl-C."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from graphage import progress
+from graphage.io.destinations import discard_unfinished
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
+
+_QUIET_SECONDS = 0.3  # a job that ends sooner shows no bar
+_SHOW_CURSOR = b"\x1b[?25h\n"
+_COMPILING = "Compiling for this machine; later runs skip this step."
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Make Ctrl-C end the process without waiting for threads, and leave no partial file."""
+
+    def stop(number: int, _: object) -> None:
+        discard_unfinished()
+        if os.isatty(2):
+            os.write(2, _SHOW_CURSOR)
+        os._exit(128 + number)
+
+    previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+class _Display:
+    """A bar for each running job. It is off the screen whenever no job runs."""
+
+    def __init__(self) -> None:
+        self._bars: Progress | None = None
+        self._tasks: dict[str, TaskID] = {}
+        self._started = 0.0
+        self._lock = threading.Lock()
+        self._said_compiling = False
+
+    def __call__(self, description: str, share: float) -> None:
+        with self._lock:
+            if self._bars is None:
+                self._bars, self._started = _new_bars(), time.monotonic()
+            if description not in self._tasks:
+                self._tasks[description] = self._bars.add_task(description, total=1.0)
+            self._bars.update(self._tasks[description], completed=share)
+            if share >= 1:
+                self._bars.remove_task(self._tasks.pop(description))
+            if not self._tasks:
+                self.close()
+            elif time.monotonic() - self._started > _QUIET_SECONDS:
+                self._bars.start()
+
+    def close(self) -> None:
+        if self._bars is not None and self._bars.live.is_started:
+            self._bars.stop()
+        self._bars = None
+
+    def say_compiling(self) -> None:
+        if not self._said_compiling:
+            self._said_compiling = True
+            print(_COMPILING, file=sys.stderr)
+
+
+def _new_bars() -> "Progress":
+    from rich import progress as bars
+    from rich.console import Console
+
+    return bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """Show the library's progress on standard error, if that is a terminal."""
+    if not sys.stderr.isatty() or {"--help", "-h", "--version"} & set(sys.argv) or not sys.argv[1:]:
+        yield
+        return
+    from numba.core import event
+
+    display = _Display()
+
+    class Compiling(event.Listener):
+        def on_start(self, _: object) -> None:
+            display.say_compiling()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    try:
+        with progress.reporting(display), event.install_listener("numba:compile", Compiling()):
+            yield
+    finally:
+        display.close()

@@ -1,0 +1,1 @@
+"""Reading and writing files, and conversion from arrays, frames and graph objects."""

@@ -1,0 +1,62 @@
+"""Output files: what their suffixes mean, and writing them whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from graphage.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx", ".json")
+GRAPH_SUFFIXES = (".graphml", ".gexf")
+NEXUS_SUFFIXES = (".nexus", ".nex")
+TREE_SUFFIXES = (*NEXUS_SUFFIXES, ".nwk", ".newick")
+NETWORK_SUFFIXES = (*TABLE_SUFFIXES, *GRAPH_SUFFIXES, *TREE_SUFFIXES)
+
+_unfinished: set[Path] = set()
+
+
+def check_destination(path: PathLike, suffixes: Collection[str]) -> str:
+    """Refuse a path that cannot be written, and return which of the suffixes it has."""
+    file = Path(path).expanduser().resolve()
+    if file.is_dir():
+        raise InputError(f"{path} is a folder; give the name of a file to write.")
+    suffix = next((end for end in suffixes if Path(path).name.lower().endswith(end)), None)
+    if suffix is None:
+        raise InputError(
+            f"The name {path} does not say which format to write; end it in {', '.join(suffixes)}."
+        )
+    if not file.parent.is_dir():
+        raise InputError(f"Cannot write {path}: its folder does not exist; create it first.")
+    if not os.access(file.parent, os.W_OK) or (file.exists() and not os.access(file, os.W_OK)):
+        raise InputError(f"Cannot write {path}: permission denied; choose another place.")
+    return suffix
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a temporary path, which becomes ``path`` only if the block succeeds."""
+    file = Path(path).expanduser().resolve()
+    temporary = file.with_name(f".graphage-{secrets.token_hex(6)}{file.suffix}")
+    _unfinished.add(temporary)
+    try:
+        temporary.touch(exist_ok=False)
+        if file.exists():  # a private file stays private, while it is written too
+            shutil.copymode(file, temporary)
+        yield temporary
+        temporary.replace(file)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
+    finally:
+        temporary.unlink(missing_ok=True)
+        _unfinished.discard(temporary)
+
+
+def discard_unfinished() -> None:
+    """Delete the files being written, for a process that is about to stop at once."""
+    for temporary in list(_unfinished):
+        temporary.unlink(missing_ok=True)

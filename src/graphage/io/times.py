@@ -1,0 +1,34 @@
+"""Times as users write them, and back."""
+
+import numpy as np
+import polars as pl
+
+from graphage.arrays import Floats
+from graphage.network import SECONDS_PER_DAY, TimeUnit
+
+
+def time_series(times: Floats, unit: TimeUnit, name: str = "") -> pl.Series:
+    """Return times as a column in the user's unit: dates as dates, and null where unknown.
+
+    >>> time_series(np.array([86_400.0, np.nan]), "date").to_list()
+    [datetime.date(1970, 1, 2), None]
+    """
+    series = pl.Series(name, times, pl.Float64).fill_nan(None)
+    if unit == "date":
+        return (series / SECONDS_PER_DAY).round().cast(pl.Int32, strict=False).cast(pl.Date)
+    if unit == "datetime":
+        return (series * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Datetime("us"))
+    return series
+
+
+def describe_time(time: float, unit: TimeUnit) -> str:
+    """Write one time for a summary. Unix times are shown as dates.
+
+    >>> describe_time(1300000000, "unix"), describe_time(2014.25, "number")
+    ('2011-03-13 07:06:40', '2014.25')
+    """
+    if unit == "number" or not np.isfinite(time):
+        return f"{time:.10g}"
+    if unit == "date":
+        return str(np.datetime64(round(time / SECONDS_PER_DAY), "D"))
+    return str(np.datetime64(round(time), "s")).replace("T", " ")
