@@ -1,0 +1,117 @@
+"""What every engine returns: each edge's rank, and what is known of its spread."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from graphage.arrays import Floats, Ints
+from graphage.posterior.beta import beta_interval, beta_share_below
+from graphage.structure.graph import Graph
+
+
+@dataclass(frozen=True, eq=False)
+class Marginals:
+    """The mean and variance of ranks among ``n_edges``, each taken to follow a beta law."""
+
+    mean: Floats
+    variance: Floats
+    n_edges: int
+
+    @classmethod
+    def from_shares(cls, mean: Floats, variance: Floats, n_edges: int) -> "Marginals":
+        """Convert from times on a scale where the edges are spread evenly from 0 to 1."""
+        ranks = np.clip(mean * n_edges - 0.5, 0, n_edges - 1)
+        return cls(ranks, np.maximum(variance, 0) * n_edges**2, n_edges)
+
+    def _as_shares(self) -> tuple[Floats, Floats]:
+        # Rank r stands for the whole cell from r to r + 1, which adds 1/12 to the variance.
+        return (self.mean + 0.5) / self.n_edges, (self.variance + 1 / 12) / self.n_edges**2
+
+    @cached_property
+    def interval(self) -> tuple[Floats, Floats]:
+        """The ends of each central 90% interval."""
+        low, high = (np.floor(end * self.n_edges) for end in beta_interval(*self._as_shares()))
+        certain = self.variance < 1e-9
+        low = np.where(certain, self.mean, np.minimum(low, self.mean))
+        high = np.where(certain, self.mean, np.clip(high, self.mean, self.n_edges - 1))
+        return low, high
+
+    def chance_among_first(self, count: int) -> Floats:
+        """The probability that each rank is below ``count``."""
+        chance = beta_share_below(*self._as_shares(), count / self.n_edges)
+        return np.where(self.variance < 1e-9, self.mean < count - 0.5, chance)
+
+
+class Posterior:
+    """An engine's answer. A subclass sets ``method`` and ``edges``, and implements ``draws``."""
+
+    method: str
+    graph: Graph
+    edges: Marginals
+    diagnostics: dict[str, Any]
+
+    @property
+    def expected_correlation(self) -> float:
+        """The correlation with the true ranks that the mean ranks should reach."""
+        return min(float(np.std(self.edges.mean)) / rank_spread(self.graph.n_edges), 1.0)
+
+    def draws(self, count: int, rng: np.random.Generator) -> Iterator[Ints]:
+        """Yield ``count`` histories, each as the rank of every edge."""
+        raise NotImplementedError
+
+    def affordable_draws(self) -> int:
+        """How many draws to base a probability on: about a second's worth, and 32 at least."""
+        return int(np.clip(2e7 // self.graph.n_edges, 32, 4000))
+
+    def nodes(self, rng: np.random.Generator) -> Marginals:
+        """The rank of each node's first edge."""
+        count = self.affordable_draws()
+        total, squares = np.zeros((2, self.graph.n_nodes))
+        for rank in self.draws(count, rng):
+            first = first_ranks(self.graph, rank)
+            total += first
+            squares += first**2
+        mean = total / count
+        return Marginals(mean, np.maximum(squares / count - mean**2, 0), self.graph.n_edges)
+
+    def root_probability(self, rng: np.random.Generator) -> Floats:
+        """Each node's chance of being the oldest."""
+        firsts = [rank.argmin() for rank in self.draws(self.affordable_draws(), rng)]
+        return oldest_node_chances(self.graph, np.bincount(firsts, minlength=self.graph.n_edges))
+
+
+def rank_spread(n_edges: int) -> float:
+    """The standard deviation of 0, 1, ..., n_edges - 1; infinite for one, so scores are 0."""
+    return float(np.sqrt((n_edges**2 - 1) / 12)) or np.inf
+
+
+def ranks_of(times: Floats | Ints) -> Ints:
+    """Rank distinct values from 0, smallest first."""
+    rank = np.empty(len(times), np.int32)
+    rank[np.argsort(times)] = np.arange(len(times), dtype=np.int32)
+    return rank
+
+
+def first_ranks(graph: Graph, rank: Floats | Ints) -> Floats:
+    """The least rank among each node's edges."""
+    offset, _, edge = graph.adjacency
+    return np.minimum.reduceat(rank[edge], offset[:-1]).astype(float)
+
+
+def oldest_node_chances(graph: Graph, first_edge_weight: Floats | Ints) -> Floats:
+    """Split each edge's chance of being first between its ends; a known root takes it all."""
+    candidates = np.flatnonzero(first_edge_weight)
+    ends = graph.edges[candidates]
+    share = np.where(graph.is_root[ends].any(axis=1, keepdims=True), graph.is_root[ends], 1.0)
+    share *= (first_edge_weight[candidates] / share.sum(axis=1))[:, None]
+    return np.bincount(ends.ravel(), share.ravel(), graph.n_nodes) / share.sum()
+
+
+def centre(share: Floats) -> tuple[float, float]:
+    """The slope and offset that bring times in [0, 1] to a mean of one half, staying within it."""
+    mean = float(share.mean())
+    slope = 0.5 / max(mean, 1 - mean)
+    return slope, 0.5 - slope * mean

@@ -1,0 +1,51 @@
+"""Beta laws with a given mean and variance: quantiles and probabilities for millions at once."""
+
+from functools import cache
+
+import numpy as np
+
+from graphage.arrays import Floats
+
+_TAIL = 0.05
+_LOG_SHAPES = np.linspace(np.log(0.02), np.log(2e4), 93)
+_TABLE_FROM = 20_000  # fewer laws than this are solved one by one faster than the table is built
+
+
+def _shapes(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    concentration = np.maximum(mean * (1 - mean) / variance - 1, 1e-3)
+    return mean * concentration, (1 - mean) * concentration
+
+
+@cache
+def _standard_low_quantiles() -> Floats:
+    """The lower quantile in standard deviations from the mean, over a grid of both shapes."""
+    from scipy.special import betaincinv
+
+    early, late = np.exp(_LOG_SHAPES)[:, None], np.exp(_LOG_SHAPES)
+    mean = early / (early + late)
+    sd = np.sqrt(mean * (1 - mean) / (early + late + 1))
+    return (betaincinv(early, late, _TAIL) - mean) / sd
+
+
+def beta_interval(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """The 5% and 95% quantiles."""
+    from scipy.ndimage import map_coordinates
+    from scipy.special import betaincinv
+
+    early, late = _shapes(mean, variance)
+    if len(mean) < _TABLE_FROM:
+        return betaincinv(early, late, _TAIL), betaincinv(early, late, 1 - _TAIL)
+    cell = (np.log([early, late]) - _LOG_SHAPES[0]) / (_LOG_SHAPES[1] - _LOG_SHAPES[0])
+    below, above = (
+        map_coordinates(_standard_low_quantiles(), place, order=1, mode="nearest")
+        for place in (cell, cell[::-1])
+    )
+    sd = np.sqrt(variance)
+    return np.maximum(mean + below * sd, 0), np.minimum(mean - above * sd, 1)
+
+
+def beta_share_below(mean: Floats, variance: Floats, limit: float) -> Floats:
+    """The probability of a value below ``limit``."""
+    from scipy.special import betainc
+
+    return betainc(*_shapes(mean, variance), limit)

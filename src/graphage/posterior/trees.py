@@ -1,0 +1,173 @@
+"""The exact posterior of a tree under an affine kernel, in linear time.
+
+When the kernel is 1 + c(k - 1), which includes gamma = 0 and 1, all histories of a tree are
+equally likely. Give the oldest node an *age* of 1, and each child its parent's age times
+U ** (1 / subtree size): ordering edges by falling age then draws a history uniformly. The first
+two moments of each edge's age, averaged over the root, pass along the tree in two sweeps.
+
+In a forest this stays exact within each tree. The trees are interleaved by the limit for large
+networks, in which a root's own age is U ** (1 / tree size).
+"""
+
+from collections.abc import Iterator
+
+import numba
+import numpy as np
+
+from graphage.arrays import Flags, Floats, Ints
+from graphage.posterior.base import Marginals, Posterior, centre, ranks_of
+from graphage.structure.forest import Forest
+from graphage.structure.graph import Graph
+
+
+class TreePosterior(Posterior):
+    """Every history of a tree, equally weighted."""
+
+    method = "exact"
+
+    def __init__(self, graph: Graph, forest: Forest) -> None:
+        self.graph, self._forest = graph, forest
+        self._tops = np.flatnonzero(forest.parent < 0)
+        self._tree, self._root_chance = _root_chances(
+            forest.parent, forest.size, graph.is_root[forest.node[self._tops]]
+        )
+        self._tree_size = forest.size[self._tops]
+        edge_ages, self._node_ages = _age_moments(
+            forest.parent, forest.edge, forest.size, self._tree, self._tree_size, self._root_chance
+        )
+        self._centring = centre(1 - edge_ages[:, 0])
+        self.edges = self._marginals(edge_ages)
+        self.diagnostics = {"converged": True, "noise_loss": 0.0}
+
+    def _marginals(self, ages: Floats) -> Marginals:
+        n_edges = self.graph.n_edges
+        mean, square = ages.T
+        if len(self._tops) > 1:
+            slope, offset = self._centring
+            share, variance = offset + slope * (1 - mean), slope**2 * (square - mean**2)
+            return Marginals.from_shares(share, variance, n_edges)
+        from_end = (n_edges + 1) * mean
+        variance = (n_edges + 1) * (n_edges + 2) * square - from_end * (1 + from_end)
+        # Rounding can leave either just outside its range.
+        return Marginals(
+            np.clip(n_edges - from_end, 0, n_edges - 1), np.maximum(variance, 0), n_edges
+        )
+
+    def _by_node(self, by_position: Floats) -> Floats:
+        values = np.empty_like(by_position)
+        values[self._forest.node] = by_position
+        return values
+
+    def nodes(self, rng: np.random.Generator) -> Marginals:
+        return self._marginals(self._by_node(self._node_ages))
+
+    def root_probability(self, rng: np.random.Generator) -> Floats:
+        n_trees = len(self._tops)
+        count = int(np.clip(5e6 // n_trees, 1, 20_000)) if n_trees > 1 else 1
+        first_edge_age = rng.beta(self._tree_size - 1, 2, (count, n_trees))
+        wins = np.bincount(first_edge_age.argmax(axis=1), minlength=n_trees) / count
+        return self._by_node(self._root_chance * wins[self._tree])
+
+    def draws(self, count: int, rng: np.random.Generator) -> Iterator[Ints]:
+        _, parent, edge, size = self._forest
+        for _ in range(count):
+            yield ranks_of(
+                _draw_times(parent, edge, size, self._tree, self._tree_size, self._root_chance, rng)
+            )
+
+
+@numba.njit(cache=True, nogil=True)
+def _root_chances(parent: Ints, size: Ints, top_is_root: Flags) -> tuple[Ints, Floats]:
+    """Number each position's tree, and give its chance of being that tree's oldest node."""
+    tree = np.empty(len(parent), np.int32)
+    chance = np.zeros(len(parent))
+    n_trees = len(top_is_root)
+    tree_size = np.empty(n_trees)
+    peak = np.zeros(n_trees)
+    for position in range(len(parent) - 1, -1, -1):
+        above = parent[position]
+        if above < 0:
+            n_trees -= 1
+            tree[position], tree_size[n_trees] = n_trees, size[position]
+            continue
+        own = tree[position] = tree[above]
+        odds = 0.0 if top_is_root[own] else size[position] / (tree_size[own] - size[position])
+        chance[position] = chance[above] + np.log(odds)
+        peak[own] = max(peak[own], chance[position])
+    total = np.zeros(len(peak))
+    for position in range(len(parent)):
+        chance[position] = np.exp(chance[position] - peak[tree[position]])
+        total[tree[position]] += chance[position]
+    for position in range(len(parent)):
+        chance[position] /= total[tree[position]]
+    return tree, chance
+
+
+@numba.njit(cache=True, nogil=True)
+def _age_moments(
+    parent: Ints, edge: Ints, size: Ints, tree: Ints, tree_size: Ints, root_chance: Floats
+) -> tuple[Floats, Floats]:
+    """The mean age and mean squared age of each edge, and of each position's first edge."""
+    n_nodes = len(parent)
+    inflow = np.zeros((n_nodes, 2))
+    own = np.empty((n_nodes, 2))
+    for position in range(n_nodes):
+        whole = tree_size[tree[position]]
+        beyond = whole - size[position]
+        for moment in range(2):
+            root_age = whole / (whole + moment + 1) if len(tree_size) > 1 else 1.0
+            own[position, moment] = root_chance[position] * root_age
+            inflow[position, moment] += own[position, moment]
+            if parent[position] >= 0:
+                upward = inflow[position, moment] * beyond / (beyond + moment + 1)
+                inflow[parent[position], moment] += upward
+    edge_ages = np.empty((n_nodes - len(tree_size), 2))
+    for position in range(n_nodes - 1, -1, -1):
+        whole, within = tree_size[tree[position]], size[position]
+        beyond = whole - within
+        for moment in range(2):
+            if parent[position] >= 0:
+                upward = inflow[position, moment] * beyond / (beyond + moment + 1)
+                from_above = inflow[parent[position], moment] - upward
+                downward = from_above * within / (within + moment + 1)
+                inflow[position, moment] += downward
+                edge_ages[edge[position], moment] = upward + downward
+            # A root is as old as its tree's first edge, which is younger than the root's own age.
+            excess = own[position, moment] * (moment + 1) / (whole + moment)
+            own[position, moment] = inflow[position, moment] - excess
+    return edge_ages, own
+
+
+@numba.njit(cache=True, nogil=True)
+def _draw_times(
+    parent: Ints,
+    edge: Ints,
+    size: Ints,
+    tree: Ints,
+    tree_size: Ints,
+    root_chance: Floats,
+    rng: np.random.Generator,
+) -> Floats:
+    """Draw each edge's time, as minus the logarithm of its age."""
+    root = np.zeros(len(tree_size), np.int32)
+    mass_left = np.empty(len(tree_size))
+    for own in range(len(tree_size)):
+        mass_left[own] = rng.random()
+    for position in range(len(parent)):
+        if mass_left[tree[position]] >= 0:
+            root[tree[position]] = position
+            mass_left[tree[position]] -= root_chance[position]
+    birth = np.full(len(parent), -1.0)
+    times = np.empty(len(parent) - len(tree_size))
+    for own in range(len(tree_size)):
+        position = root[own]
+        birth[position] = rng.standard_exponential() / tree_size[own]
+        while parent[position] >= 0:  # the path from the root to the top runs the other way
+            wait = rng.standard_exponential() / (tree_size[own] - size[position])
+            times[edge[position]] = birth[parent[position]] = birth[position] + wait
+            position = parent[position]
+    for position in range(len(parent) - 1, -1, -1):
+        if birth[position] < 0:
+            wait = rng.standard_exponential() / size[position]
+            times[edge[position]] = birth[position] = birth[parent[position]] + wait
+    return times
