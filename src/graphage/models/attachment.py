@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from numbers import Real
 from typing import ClassVar
 
@@ -13,6 +14,7 @@ from graphage.errors import InputError
 from graphage.structure.components import degrees
 
 _BATCH = 4_000_000  # edges between returns to Python, which lets Ctrl-C through
+_NO_PLAN: Ints = np.zeros(0, np.int8)
 
 
 @dataclass(frozen=True)
@@ -42,22 +44,40 @@ class Attachment:
 
         The nodes of ``start`` are 0, 1, 2, ..., each with an edge; new nodes continue the count.
         """
-        start = np.array([[0, 1]]) if start is None else start
-        edges = np.empty((n_edges, 2), np.int64)
-        edges[: len(start)] = start
-        degree = degrees(edges[: len(start)], int(start.max()) + 1)
-        lowest = _band_limits(float(self.gamma), 2 * n_edges)
-        by_degree = np.argsort(-degree, kind="stable")
-        seats = np.empty((len(degree) + n_edges - len(start), 2), np.int32)
-        seats[: len(degree), 0] = by_degree
-        seats[: len(degree), 1] = degree[by_degree]
-        band_end = np.searchsorted(-degree[by_degree], -lowest, side="right")
-        for first in range(len(start), n_edges, _BATCH):
-            batch = edges[first : first + _BATCH]
-            _grow(batch, seats, band_end, lowest, float(self.gamma), float(self.b), rng)
-        return edges
+        return _grow_edges(float(self.gamma), float(self.b), _NO_PLAN, n_edges, rng, start)
 
 
+def grow_to_plan(gamma: float, plan: Ints, rng: np.random.Generator) -> Ints:
+    """Grow from one edge, with ``plan`` giving each further edge's number of old ends.
+
+    One old end makes a tendril, two a closure, and none the first edge of a new component.
+
+    >>> grow_to_plan(1.0, np.array([0, 0]), np.random.default_rng(0)).tolist()
+    [[0, 1], [2, 3], [4, 5]]
+    """
+    return _grow_edges(float(gamma), 1.0, plan.astype(np.int8), len(plan) + 1, rng, None)
+
+
+def _grow_edges(
+    gamma: float, b: float, plan: Ints, n_edges: int, rng: np.random.Generator, start: Ints | None
+) -> Ints:
+    start = np.array([[0, 1]]) if start is None else start
+    edges = np.empty((n_edges, 2), np.int64)
+    edges[: len(start)] = start
+    degree = degrees(edges[: len(start)], int(start.max()) + 1)
+    lowest = _band_limits(gamma, 2 * n_edges)
+    by_degree = np.argsort(-degree, kind="stable")
+    seats = np.empty((len(degree) + 2 * (n_edges - len(start)), 2), np.int32)
+    seats[: len(degree), 0] = by_degree
+    seats[: len(degree), 1] = degree[by_degree]
+    band_end = np.searchsorted(-degree[by_degree], -lowest, side="right")
+    for first in range(0, n_edges - len(start), _BATCH):
+        batch = slice(first, first + _BATCH)
+        _grow(edges[len(start) :][batch], plan[batch], seats, band_end, lowest, gamma, b, rng)
+    return edges
+
+
+@lru_cache(maxsize=8)
 def _band_limits(gamma: float, largest_degree: int) -> Ints:
     """Cut the degrees into bands within which the kernel changes by a factor of 2 at most."""
     ratio = 2.0 ** min(1 / abs(gamma), 40) if gamma else math.inf
@@ -83,6 +103,7 @@ def _promote(seats: Ints, band_end: Ints, lowest: Ints, seat: int, band: int) ->
 @numba.njit(cache=True, nogil=True)
 def _grow(
     edges: Ints,
+    plan: Ints,
     seats: Ints,
     band_end: Ints,
     lowest: Ints,
@@ -118,7 +139,7 @@ def _grow(
         total = 0.0
         for band in range(max(bottom, lightest), top + 1):
             total += peak_weight[band] * (band_end[band] - band_end[band + 1])
-        n_old_ends = 1 if b == 1.0 or rng.random() < b else 2
+        n_old_ends = plan[edge] if len(plan) else 1 if b == 1.0 or rng.random() < b else 2
         n_picked = 0
         while n_picked < n_old_ends:
             mass = rng.random() * total
@@ -143,14 +164,18 @@ def _grow(
             picked_seat[n_picked], picked_band[n_picked] = seat, band
             edges[edge, n_picked] = seats[seat, 0]
             n_picked += 1
-        seat, band = _promote(seats, band_end, lowest, picked_seat[0], picked_band[0])
-        if n_old_ends == 1:
+        for side in range(n_old_ends, 2):
             newcomer = band_end[0]
             seats[newcomer, 0], seats[newcomer, 1] = newcomer, 1
-            edges[edge, 1] = newcomer
+            edges[edge, side] = newcomer
             band_end[0] += 1
             bottom = 0
-        elif picked_seat[1] == picked_seat[0]:
+        if n_old_ends == 0:
+            continue
+        seat, band = _promote(seats, band_end, lowest, picked_seat[0], picked_band[0])
+        if n_old_ends == 1:
+            continue
+        if picked_seat[1] == picked_seat[0]:
             _promote(seats, band_end, lowest, seat, band)
         else:
             # The first promotion may have swapped the second node into the seat it left.
