@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from graphage.errors import InputError as InputError
     from graphage.io.reading import read as read
     from graphage.models.attachment import Attachment as Attachment
+    from graphage.models.mean_field import mean_field_degrees as mean_field_degrees
     from graphage.models.simulation import simulate as simulate
     from graphage.network import Network as Network
 
@@ -15,6 +16,7 @@ _HOMES = {
     "Attachment": "models.attachment",
     "InputError": "errors",
     "Network": "network",
+    "mean_field_degrees": "models.mean_field",
     "read": "io.reading",
     "simulate": "models.simulation",
 }

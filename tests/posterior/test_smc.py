@@ -3,15 +3,16 @@ import numpy as np
 import pytest
 
 from graphage import Attachment, InputError
-from graphage.posterior.smc import MAX_EDGES, PROPOSALS, SmcOptions, sample_smc
+from graphage.posterior.smc import MAX_EDGES, PROPOSALS, SmcPosterior
+from graphage.structure.graph import Graph
 
 LEVELS = ("none", "adaptive", "always")
 LOOPY = np.array([[0, 1], [0, 1], [1, 2], [2, 0], [2, 2], [2, 3], [3, 4]])
 
 
 def run(edges, gamma, seed=0, root=None, b=None, **options):
-    rng = np.random.default_rng(seed)
-    return sample_smc(np.asarray(edges), gamma, rng, SmcOptions(**options), root=root, b=b)
+    graph = Graph.of(np.asarray(edges), None if root is None else [root])
+    return SmcPosterior(graph, gamma, np.random.default_rng(seed), b, **options)
 
 
 @pytest.fixture(scope="module")
@@ -34,14 +35,14 @@ def test_agrees_with_enumeration(enumerated, proposal, resampling):
         )
         mean = probability @ ranks
         variance = probability @ (ranks - mean) ** 2
-        noise = 4.5 / np.sqrt(found.lineages)
-        assert found.lineages > 400
-        assert np.all(abs(found.mean - mean) <= noise * np.sqrt(variance) + 1e-9)
-        assert np.all(abs(found.variance - variance) <= 2 * noise * variance.max())
-        assert found.first_edge_probability == pytest.approx(
-            probability @ (ranks == 0), abs=noise / 2
-        )
-        assert set(map(tuple, found.ranks[:500])) <= set(map(tuple, ranks))
+        noise = 4.5 / np.sqrt(found.run.lineages)
+        assert found.run.lineages > 400
+        assert np.all(abs(found.edges.mean - mean) <= noise * np.sqrt(variance) + 1e-9)
+        assert np.all(abs(found.edges.variance - variance) <= 2 * noise * variance.max())
+        oldest = np.bincount(edges.ravel(), np.repeat(probability @ (ranks == 0), 2) / 2)
+        oldest = oldest if root is None else np.arange(len(oldest)) == root
+        assert found.root_probability(None) == pytest.approx(1.0 * oldest, abs=noise / 2)
+        assert set(map(tuple, found.draws(500, np.random.default_rng(0)))) <= set(map(tuple, ranks))
 
 
 def boundary_chances(edges, order, step, weigh):
@@ -75,8 +76,7 @@ def test_weights_equal_the_papers_formulas_edge_by_edge(proposal, gamma):
         edges, gamma, proposal=proposal, particles=4, initial_bias=2, uniform_share=0, **steering
     )
     favour = final[edges].prod(axis=1) ** 2 * (edges[:, 0] != edges[:, 1])
-    for ranks, log_weight in zip(found.ranks, found.log_weights, strict=True):
-        order = np.argsort(ranks)
+    for order, log_weight in zip(found.run.order, found.run.log_weights, strict=True):
         expected = -np.log(favour[order[0]] / favour.sum())
         for step in range(1, 40):
             degree = np.bincount(edges[order[:step]].ravel(), minlength=len(final))
@@ -91,26 +91,26 @@ def test_weights_equal_the_papers_formulas_edge_by_edge(proposal, gamma):
 )
 def test_symmetric_graphs_give_every_edge_the_middle_rank(edges, proposal):
     found = run(edges, 1.0, proposal=proposal, resampling="always")
-    assert found.mean == pytest.approx((len(edges) - 1) / 2, abs=0.06)
-    assert not found.degenerate
+    assert found.edges.mean == pytest.approx((len(edges) - 1) / 2, abs=1e-9)
+    assert not found.diagnostics["degenerate"]
 
 
 @pytest.mark.parametrize("resampling", LEVELS)
 def test_degeneracy_is_reported(resampling):
     edges = Attachment(0, 0.75).grow(300, np.random.default_rng(0))
     found = run(edges, 0.0, resampling=resampling, particles=1000)
-    assert found.degenerate
-    assert np.isfinite(found.log_weights).all()
-    assert found.ess[0] == pytest.approx(1000)
-    assert found.ess[-1] == pytest.approx(1 / (found.weights**2).sum())
-    assert (np.diff(found.distinct_roots) <= 0).all()
-    assert found.distinct_roots[-1] == len(set(found.ranks.argmin(axis=1)))
-    assert (found.distinct_roots[-1] == found.distinct_roots[0]) == (resampling == "none")
+    assert "degenerated" in found.no_certainty
+    assert np.isfinite(found.run.log_weights).all()
+    assert found.run.ess[0] == pytest.approx(1000)
+    assert found.run.ess[-1] == pytest.approx(1 / (found.weights**2).sum())
+    assert (np.diff(found.run.distinct_roots) <= 0).all()
+    assert found.run.distinct_roots[-1] == len(set(found.run.order[:, 0]))
+    assert (found.run.distinct_roots[-1] == found.run.distinct_roots[0]) == (resampling == "none")
 
 
 def test_b_drops_out_and_a_seed_repeats():
-    assert run(LOOPY, 1.0, b=0.2).mean == pytest.approx(run(LOOPY, 1.0, b=0.9).mean)
-    assert (run(LOOPY, 1.0).draw(3, np.random.default_rng(0)).sum(axis=1) == 21).all()
+    assert run(LOOPY, 1.0, b=0.2).edges.mean == pytest.approx(run(LOOPY, 1.0, b=0.9).edges.mean)
+    assert (run(LOOPY, 1.0).edges.mean == run(LOOPY, 1.0).edges.mean).all()
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,6 @@ def test_b_drops_out_and_a_seed_repeats():
         (LOOPY, {"resampling": True}, "adaptive"),
         (LOOPY, {"initial_bias": float("nan")}, "initial_bias"),
         (LOOPY, {"b_control": 5}, "controlled"),
-        (LOOPY, {"root": 9}, "no edges"),
         (LOOPY, {"b": 1}, "cannot grow"),
     ],
 )

@@ -6,18 +6,23 @@ needs grows exponentially with the edges, so every run says whether it has degen
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 
 from graphage import progress
-from graphage.arrays import Flags, Floats, Ints
+from graphage.arrays import Floats, Ints
 from graphage.errors import InputError, require_choice, require_count
 from graphage.models.kernel import kernel_table
+from graphage.posterior.base import Marginals, Posterior, oldest_node_chances
 from graphage.posterior.smc_classes import Control, Sorted
-from graphage.posterior.smc_particles import Incidence, Snowball
-from graphage.structure.components import components, degrees
+from graphage.posterior.smc_particles import Snowball
+from graphage.structure.classes import edge_classes
+from graphage.structure.graph import Graph
 
 PROPOSALS = ("snowball", "truncated", "biased", "controlled")
 RESAMPLING = ("auto", "none", "adaptive", "always")
@@ -73,14 +78,13 @@ class SmcOptions:
             raise InputError("b_control and variance_control need proposal='controlled'.")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class SmcRun:
+class SmcRun(NamedTuple):
     """Weighted histories, and how the particles fared.
 
     Attributes
     ----------
-    ranks
-        (particles, edges): each edge's rank in each history.
+    order
+        (particles, edges): each history's edges, oldest first.
     log_weights
         Their mean, once exponentiated, estimates the total probability of the graph's histories.
     ess, distinct_roots
@@ -89,93 +93,91 @@ class SmcRun:
     lineages
         The effective number of independent histories. Copies made by resampling count as one,
         which the ESS does not see.
-    resampling
-        The level that ran.
     """
 
-    ranks: Ints
+    order: Ints
     log_weights: Floats
     ess: Floats
     distinct_roots: Ints
     lineages: float
-    resampling: str
-
-    @property
-    def degenerate(self) -> bool:
-        """Whether too few histories carry the weight for their spread to mean anything."""
-        return self.lineages < FEWEST_LINEAGES
-
-    @property
-    def weights(self) -> Floats:
-        """The weights, summing to 1."""
-        return _normalise(self.log_weights)[0]
-
-    @property
-    def mean(self) -> Floats:
-        """Each edge's weighted mean rank, before equivalent edges are pooled."""
-        return np.einsum("p,pe->e", self.weights, self.ranks)
-
-    @property
-    def variance(self) -> Floats:
-        """The weighted variance of each edge's rank."""
-        squares = np.einsum("p,pe,pe->e", self.weights, self.ranks, self.ranks)
-        return np.maximum(squares - self.mean**2, 0)
-
-    @property
-    def first_edge_probability(self) -> Floats:
-        """Each edge's chance of being the oldest."""
-        first_edges = self.ranks.argmin(axis=1)
-        return np.bincount(first_edges, self.weights, self.ranks.shape[1]).astype(float)
-
-    def draw(self, n: int, rng: np.random.Generator) -> Ints:
-        """Return ``n`` rows of ranks, drawn by weight."""
-        return self.ranks[rng.choice(len(self.ranks), n, p=self.weights)]
 
 
-def sample_smc(
-    edges: Ints,
-    gamma: float,
-    rng: np.random.Generator,
-    options: SmcOptions | None = None,
-    *,
-    root: int | None = None,
-    b: float | None = None,
-) -> SmcRun:
-    """Sample the histories of a connected multigraph; nodes without edges are passed over.
+class SmcPosterior(Posterior):
+    """The histories of a connected multigraph, by the paper's sampler; see ``SmcOptions``.
 
-    A known ``root`` is an end of the first edge. ``b`` is the graph's own by default; it steers
-    the truncated proposal and the resampling, but drops out of the posterior.
+    ``b`` is the graph's own by default. It steers the truncated proposal and the resampling, but
+    drops out of the posterior.
 
-    >>> path = np.array([[0, 1], [1, 2], [2, 3]])
-    >>> sample_smc(path, 1.0, np.random.default_rng(0), root=0).mean.round(6).tolist()
+    >>> path = Graph.of(np.array([[0, 1], [1, 2], [2, 3]]), roots=np.array([0]))
+    >>> SmcPosterior(path, 1.0, np.random.default_rng(0)).edges.mean.round(6).tolist()
     [0.0, 1.0, 2.0]
     """
-    options = options or SmcOptions()
-    n_edges = len(edges)
-    if n_edges > MAX_EDGES:
+
+    method = "smc"
+
+    def __init__(
+        self,
+        graph: Graph,
+        gamma: float,
+        rng: np.random.Generator,
+        b: float | None = None,
+        **options: Any,
+    ) -> None:
+        chosen = SmcOptions(**options)
+        require_within_reach(graph)
+        resampling = chosen.resampling
+        if resampling == "auto":
+            resampling = "adaptive" if graph.is_tree and gamma < 1 else "none"
+        particles = _make_particles(graph, gamma, b, chosen)
+        self.graph = graph
+        self.run = _run(particles, first_edge_chances(graph, chosen), resampling, rng)
+        self.weights = normalise(self.run.log_weights)[0]
+        mean, square = self._pool(_rank_moments(self.run.order, self.weights))
+        self.edges = Marginals(mean, np.maximum(square - mean**2, 0), graph.n_edges)
+        degenerate = self.run.lineages < FEWEST_LINEAGES
+        self.diagnostics = {
+            "converged": not degenerate,
+            "degenerate": degenerate,
+            "particles": particles.n_particles,
+            "proposal": chosen.proposal,
+            "resampling": resampling,
+            "lineages": self.run.lineages,
+            "ess": self.run.ess,
+            "distinct_roots": self.run.distinct_roots,
+        }
+        if degenerate:
+            self.no_certainty = (
+                f"The particles degenerated: {particles.n_particles:,} of them amount to "
+                f"{self.run.lineages:.1f} independent histories, so the ranks are noisy and have "
+                "no error bars. Use method='auto', or on a small network more particles."
+            )
+
+    def _pool(self, rows: Floats) -> Floats:
+        """Average each row over the edges that the graph cannot tell apart."""
+        group = edge_classes(self.graph)
+        return np.array([(np.bincount(group, row) / np.bincount(group))[group] for row in rows])
+
+    def draws(self, count: int, rng: np.random.Generator) -> Iterator[Ints]:
+        for particle in rng.choice(len(self.weights), count, p=self.weights):
+            yield np.argsort(self.run.order[particle]).astype(np.int32)
+
+    def root_probability(self, rng: np.random.Generator) -> Floats:
+        first = np.bincount(self.run.order[:, 0], self.weights, self.graph.n_edges)
+        return oldest_node_chances(self.graph, self._pool(np.array([first]))[0])
+
+
+def require_within_reach(graph: Graph) -> None:
+    """Refuse a graph that is too large for the sampler, or in pieces."""
+    if graph.n_edges > MAX_EDGES:
         raise InputError(
             f"method='smc' takes at most {MAX_EDGES:,} edges, and degenerates long before that; "
-            f"this network has {n_edges:,}. Use method='auto'."
+            f"this network has {graph.n_edges:,}. Use method='auto'."
         )
-    nodes, ends = np.unique(edges, return_inverse=True)
-    graph = Incidence.of(ends.reshape(-1, 2), len(nodes))
-    n_pieces = components(graph.edges, len(nodes))[1]
-    if n_pieces > 1:
+    if graph.n_components > 1:
         raise InputError(
-            f"method='smc' grows one connected network, but this one has {n_pieces:,} components; "
-            "keep the largest, or use method='auto'."
+            "method='smc' grows one connected network, but this one has "
+            f"{graph.n_components:,} components; keep the largest, or use method='auto'."
         )
-    may_be_first = (edges[:, 0] != edges[:, 1]) | (len(nodes) == 1)
-    if root is not None:
-        may_be_first &= (edges == root).any(axis=1)
-        if not may_be_first.any():
-            raise InputError("The root has no edges; name a node that has one.")
-    resampling = options.resampling
-    if resampling == "auto":
-        resampling = "adaptive" if len(nodes) > n_edges and gamma < 1 else "none"
-    particles = _make_particles(graph, gamma, b, options)
-    first_chance = _first_edge_chances(graph, may_be_first, options)
-    return _run(particles, first_chance, resampling, rng)
 
 
 def _run(
@@ -194,7 +196,7 @@ def _run(
                 proposed = particles.propose(step, rng.random(n_particles))
                 with np.errstate(divide="ignore"):  # an extreme gamma can round a chance to 0
                     log_weights += np.log(particles.join(step) / proposed)
-            weights, log_mean = _normalise(log_weights)
+            weights, log_mean = normalise(log_weights)
             ess[step] = 1 / np.square(weights).sum()
             if ess[step] < threshold and step < n_edges - 1:
                 dead, parents = _resample(weights, rng)
@@ -203,13 +205,11 @@ def _run(
                 log_weights[:] = log_mean
                 distinct_roots[step:] = np.count_nonzero(np.bincount(first_edges[ancestor]))
             update(step / n_edges)
-    ranks = np.empty_like(particles.order)
-    np.put_along_axis(ranks, particles.order, np.arange(n_edges, dtype=np.int32), axis=1)
     lineages = float(1 / np.square(np.bincount(ancestor, weights)).sum())
-    return SmcRun(ranks, log_weights, ess, distinct_roots, lineages, resampling)
+    return SmcRun(particles.order, log_weights, ess, distinct_roots, lineages)
 
 
-def _normalise(log_weights: Floats) -> tuple[Floats, float]:
+def normalise(log_weights: Floats) -> tuple[Floats, float]:
     """Return weights that sum to 1, and the log of their mean before scaling."""
     top = log_weights.max()
     weights = np.exp(log_weights - top)
@@ -226,18 +226,15 @@ def _resample(weights: Floats, rng: np.random.Generator) -> tuple[Ints, Ints]:
     return np.flatnonzero(offspring == 0), parents
 
 
-def _make_particles(
-    graph: Incidence, gamma: float, b: float | None, options: SmcOptions
-) -> Snowball:
-    n_edges, n_nodes = len(graph.edges), len(graph.offset) - 1
-    degree = degrees(graph.edges, n_nodes)
+def _make_particles(graph: Graph, gamma: float, b: float | None, options: SmcOptions) -> Snowball:
+    n_edges, n_nodes, degree = graph.n_edges, graph.n_nodes, graph.degree
     own_b = max(n_nodes - 2, 0) / max(n_edges - 1, 1)
     b = own_b if b is None else float(b)
     if b != own_b and not 0 < b < 1:
         raise InputError(f"This network cannot grow with b = {b:g}; its own b is {own_b:.3g}.")
     is_sorted = options.proposal in ("truncated", "controlled")
-    # Four bytes a cell: order, ranks, degrees and some scalars, then the tables of classes.
-    cells = 2 * n_edges + n_nodes + 32 + is_sorted * (2 * n_edges + 4 * int(degree.max()))
+    # Four bytes a cell: order, degrees and some scalars, then the tables of classes.
+    cells = n_edges + n_nodes + 32 + is_sorted * (2 * n_edges + 4 * int(degree.max()))
     n_particles = int(options.particles or min(10_000, 20_000_000 // n_edges))
     if 4 * cells * n_particles > MAX_BYTES:
         raise InputError(
@@ -249,7 +246,7 @@ def _make_particles(
         return Snowball(graph, weight, b, n_particles)
     if options.proposal == "truncated":
         return Sorted(graph, weight, b, n_particles, None)
-    steer_variance = n_nodes > n_edges and gamma < 1
+    steer_variance = graph.is_tree and gamma < 1
     control = Control(
         _or_default(options.b_control, 2 * n_edges),
         own_b,
@@ -260,14 +257,27 @@ def _make_particles(
     return Sorted(graph, weight, b, n_particles, control)
 
 
-def _first_edge_chances(graph: Incidence, may_be_first: Flags, options: SmcOptions) -> Floats:
+def first_edge_chances(graph: Graph, options: SmcOptions) -> Floats:
     """Eq. 26: favour a first edge by the product of its ends' degrees."""
     bias = _or_default(options.initial_bias, 5 * (options.proposal in ("biased", "controlled")))
-    log_degree = np.log(degrees(graph.edges, len(graph.offset) - 1))
+    may_be_first = (graph.edges[:, 0] != graph.edges[:, 1]) | (graph.n_nodes == 1)
+    if len(graph.roots):
+        may_be_first &= graph.is_root[graph.edges].any(axis=1)
+    log_degree = np.log(graph.degree)
     favour = np.where(may_be_first, bias * log_degree[graph.edges].sum(axis=1), -np.inf)
     share = options.uniform_share
-    return (1 - share) * _normalise(favour)[0] + share * may_be_first / may_be_first.sum()
+    return (1 - share) * normalise(favour)[0] + share * may_be_first / may_be_first.sum()
 
 
 def _or_default(value: float | None, default: float) -> float:
     return float(default if value is None else value)
+
+
+@numba.njit(cache=True, nogil=True)
+def _rank_moments(order: Ints, weights: Floats) -> Floats:
+    moments = np.zeros((2, order.shape[1]))
+    for row in range(len(order)):
+        for rank in range(order.shape[1]):
+            moments[0, order[row, rank]] += weights[row] * rank
+            moments[1, order[row, rank]] += weights[row] * rank * rank
+    return moments

@@ -42,7 +42,7 @@ class Sorted(Snowball):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        n_edges = len(self.graph.edges)
+        n_edges = self.graph.n_edges
         self.order[:] = np.arange(n_edges)
         self.place = self.order.copy()
         self.edge_class = np.full_like(self.order, _UNTOUCHED)
@@ -79,7 +79,8 @@ class Sorted(Snowball):
 
     def _update_boundary(self, step: int) -> None:
         _reclassify(
-            *self.graph,
+            self.graph.edges,
+            *self.graph.adjacency,
             self.order,
             self.place,
             self.edge_class,
@@ -114,6 +115,7 @@ def _place(order: Ints, place: Ints, edge_class: Ints, class_start: Ints, chosen
 def _reclassify(
     edges: Ints,
     offset: Ints,
+    neighbour: Ints,
     at_node: Ints,
     order: Ints,
     place: Ints,
@@ -127,10 +129,9 @@ def _reclassify(
         for end in range(2):
             node = edges[order[row, step], end]
             for slot in range(offset[node], offset[node + 1]):
-                edge = at_node[slot]
+                edge, far = at_node[slot], neighbour[slot]
                 if edge_class[row, edge] == _PLACED:
                     continue
-                far = edges[edge, 0] + edges[edge, 1] - node
                 degree_sum = degree[row, node] + degree[row, far] + (far == node)
                 new_class = 2 * degree_sum - (degree[row, far] > 0)
                 for entering in range(edge_class[row, edge] + 1, new_class + 1):

@@ -5,32 +5,16 @@ them, and so may come next.
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from graphage.arrays import Floats, Ints
+from graphage.structure.graph import Graph
 
 TOTAL, PEAK, NODES, SQUARES = range(4)
-
-
-class Incidence(NamedTuple):
-    """The edges at node v are ``at_node[offset[v]:offset[v + 1]]``; a loop is listed once."""
-
-    edges: Ints
-    offset: Ints
-    at_node: Ints
-
-    @classmethod
-    def of(cls, edges: Ints, n_nodes: int) -> "Incidence":
-        """Index the edges by node."""
-        plain = np.flatnonzero(edges[:, 0] != edges[:, 1])
-        node = np.concatenate([edges[:, 0], edges[plain, 1]])
-        edge = np.concatenate([np.arange(len(edges)), plain])
-        by_node = np.argsort(node, kind="stable")
-        return cls(edges, np.searchsorted(node[by_node], np.arange(n_nodes + 1)), edge[by_node])
 
 
 @dataclass(eq=False)
@@ -41,14 +25,14 @@ class Snowball:
     it was last summed afresh, its number of nodes and its sum of squared degrees.
     """
 
-    graph: Incidence
+    graph: Graph
     weight: Floats
     b: float
     n_particles: int
 
     def __post_init__(self) -> None:
-        self.order = np.empty((self.n_particles, len(self.graph.edges)), np.int32)
-        self.degree = np.zeros((self.n_particles, len(self.graph.offset) - 1), np.int32)
+        self.order = np.empty((self.n_particles, self.graph.n_edges), np.int32)
+        self.degree = np.zeros((self.n_particles, self.graph.n_nodes), np.int32)
         self.tallies = np.zeros((self.n_particles, 4))
         self.boundary_end = np.ones((self.n_particles, 1), np.int32)
 
@@ -75,7 +59,8 @@ class Snowball:
             _copy_rows(rows.view(np.int32), dead, parents)
 
     def _update_boundary(self, step: int) -> None:
-        _extend_boundary(*self.graph, self.order, self.degree, self.boundary_end, step)
+        edges, adjacency = self.graph.edges, self.graph.adjacency
+        _extend_boundary(edges, *adjacency, self.order, self.degree, self.boundary_end, step)
 
     def _state(self) -> list[NDArray[Any]]:
         return [self.order, self.degree, self.tallies, self.boundary_end]
@@ -135,6 +120,7 @@ def _join(
 def _extend_boundary(
     edges: Ints,
     offset: Ints,
+    neighbour: Ints,
     at_node: Ints,
     order: Ints,
     degree: Ints,
@@ -149,11 +135,11 @@ def _extend_boundary(
             if step > 0 and degree[row, node] > 1:
                 continue
             for place in range(offset[node], offset[node + 1]):
-                edge = at_node[place]
-                far = edges[edge, 0] + edges[edge, 1] - node
+                edge, far = at_node[place], neighbour[place]
                 # Repeats of the very first edge have two new ends: only one of them lists these.
                 unlisted = degree[row, far] == 0 or far == node or (step == 0 and end == 0)
-                if unlisted and edge != added:
+                # A loop's two ends are listed side by side.
+                if unlisted and edge != added and edge != order[row, end_of_row - 1]:
                     order[row, end_of_row] = edge
                     end_of_row += 1
         boundary_end[row, 0] = end_of_row
