@@ -5,20 +5,38 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graphage.errors import InputError as InputError
+    from graphage.fitting.changes import ChangePoints as ChangePoints
+    from graphage.fitting.changes import change_points as change_points
+    from graphage.fitting.front import fit as fit
+    from graphage.fitting.result import Fit as Fit
+    from graphage.fitting.tails import Tail as Tail
+    from graphage.fitting.tails import tail as tail
     from graphage.io.reading import read as read
     from graphage.models.attachment import Attachment as Attachment
+    from graphage.models.directed import DirectedAttachment as DirectedAttachment
     from graphage.models.mean_field import mean_field_degrees as mean_field_degrees
     from graphage.models.simulation import simulate as simulate
+    from graphage.models.variants import Corrupted as Corrupted
+    from graphage.models.variants import Piecewise as Piecewise
     from graphage.network import Network as Network
 
 # Names load on first use, so that `graphage --help` imports nothing heavy.
 _HOMES = {
     "Attachment": "models.attachment",
+    "ChangePoints": "fitting.changes",
+    "Corrupted": "models.variants",
+    "DirectedAttachment": "models.directed",
+    "Fit": "fitting.result",
     "InputError": "errors",
     "Network": "network",
+    "Piecewise": "models.variants",
+    "Tail": "fitting.tails",
+    "change_points": "fitting.changes",
+    "fit": "fitting.front",
     "mean_field_degrees": "models.mean_field",
     "read": "io.reading",
     "simulate": "models.simulation",
+    "tail": "fitting.tails",
 }
 
 __all__ = list(_HOMES)

@@ -15,6 +15,10 @@ from graphage.errors import InputError
 # Each is a function in the module of the same name, which imports nothing heavy at its top.
 _COMMANDS: list[str] = [
     # one name a line
+    "fit",
+    "simulate",
+    "tail",
+    "changes",
 ]
 
 

@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from graphage.arrays import Ints
+from graphage.arrays import Floats, Ints
 from graphage.errors import InputError
 from graphage.fitting.goodness import GoodnessOfFit
 from graphage.fitting.windows import window_bounds
-from graphage.network import Network
+from graphage.network import Network, TimeUnit
 
 if TYPE_CHECKING:
     import polars as pl
 
 FORMAT_VERSION = 1
 Z_95 = 1.959964
+DIRECTION_ASSUMED = "No direction was stated; each edge was read as from its first node."
 
 
 class Spread(NamedTuple):
@@ -156,11 +157,12 @@ class Fit(ABC):
         times = np.sort(times)
         bounds = window_bounds(times, self.network.time_unit, window)
         fitted = self._fit_windows(bounds)
+        unit = self.network.time_unit
         columns: dict[str, Any] = {
             "first_edge": bounds[:-1],
             "edges": np.diff(bounds),
-            "first_time": times[bounds[:-1]],
-            "last_time": times[bounds[1:] - 1],
+            "first_time": date_series(times[bounds[:-1]], unit),
+            "last_time": date_series(times[bounds[1:] - 1], unit),
         }
         for name in fitted[0][0]:
             columns[name] = [float(estimates[name]) for estimates, _ in fitted]
@@ -228,6 +230,13 @@ class Fit(ABC):
     def __repr__(self) -> str:
         values = ", ".join(f"{name} {_figure(value)}" for name, value in self.parameters.items())
         return f"<Fit: {self.model_name} by {self.method}; {values}>"
+
+
+def date_series(times: Floats, unit: TimeUnit) -> "pl.Series":
+    """Return times as a column to be read by people, so that Unix times become dates."""
+    from graphage.io.times import time_series
+
+    return time_series(times, "datetime" if unit == "unix" else unit, "time")
 
 
 def json_ready(value: Any) -> Any:

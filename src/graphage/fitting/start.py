@@ -22,7 +22,9 @@ def include_start(network: Network, start: Network, *, directed: bool) -> tuple[
         note = f"The data includes the {start.n_edges:,} starting edges."
         edges, labels, times = network.edges, network.labels, network.times
     else:
-        note = f"The data does not begin with the {start.n_edges:,} starting edges: they were added."
+        note = (
+            f"The data does not begin with the {start.n_edges:,} starting edges: they were added."
+        )
         edges = np.concatenate([start_edges, network.edges])
         absent = start.labels[renumbered >= network.n_nodes]
         labels = np.concatenate([network.labels.astype(object), absent.astype(object)])

@@ -6,10 +6,11 @@ import numpy as np
 
 from graphage.arrays import Floats, Ints
 from graphage.errors import InputError, require_count
-from graphage.network import TimeUnit
+from graphage.network import SECONDS_PER_DAY, TimeUnit
 
-_DAY = 86_400.0
-_SECONDS = {"s": 1.0, "min": 60.0, "h": 3600.0, "d": _DAY, "w": 7 * _DAY, "y": 365.25 * _DAY}
+_SECONDS = {"s": 1.0, "min": 60.0, "h": 3600.0} | {
+    unit: days * SECONDS_PER_DAY for unit, days in {"d": 1, "w": 7, "y": 365.25}.items()
+}
 
 
 def window_bounds(sorted_times: Floats, unit: TimeUnit, window: int | str) -> Ints:

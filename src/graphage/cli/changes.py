@@ -1,0 +1,45 @@
+"""The ``changes`` command."""
+
+
+from graphage.cli.options import Input, Json, Output
+from graphage.cli.output import check_outputs, emit_json, emit_table, say
+from graphage.io.destinations import TABLE_SUFFIXES
+
+
+def changes(
+    data: Input,
+    *,
+    level: float = 0.05,
+    max_changes: int | None = None,
+    min_segment: int = 500,
+    check: bool = True,
+    seed: int = 0,
+    output: Output = None,
+    json: Json = False,
+) -> None:
+    """Find when the rule that grew a directed, timed network changed.
+
+    Parameters
+    ----------
+    level
+        The chance of reporting any change in a network that has none.
+    max_changes
+        Stop after this many changes, taking the strongest first.
+    min_segment
+        The fewest edges in a regime.
+    check
+        Test the model with its regimes against simulations, and give the verdict.
+    seed
+        Seed for simulations and for breaking ties.
+    """
+    import graphage
+
+    check_outputs((output, TABLE_SUFFIXES), inputs=[data.file])
+    found = graphage.change_points(
+        data.load(), level=level, max_changes=max_changes, min_segment=min_segment, seed=seed
+    )
+    say(found.summary(check=check))
+    if json:
+        emit_json(found.to_dict(check=check))
+    if output is not None or not json:
+        emit_table(found.table, output)

@@ -1,0 +1,72 @@
+"""The ``fit`` command."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from graphage.cli.options import Input, Json, Output
+from graphage.cli.output import check_outputs, emit_json, emit_table, say
+from graphage.io.destinations import TABLE_SUFFIXES
+
+
+def fit(
+    data: Input,
+    *,
+    model: str = "auto",
+    method: str = "auto",
+    extensions: list[str] | None = None,
+    window: str | None = None,
+    start: Path | None = None,
+    ignore_times: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
+    check: bool = True,
+    seed: int = 0,
+    output: Output = None,
+    json: Json = False,
+) -> None:
+    """Estimate the rule that grew a network.
+
+    Parameters
+    ----------
+    model
+        attachment or directed; auto is directed when the file or --directed says so.
+    method
+        For attachment: history, likelihood or ks. For directed: history, joint, snapshot or
+        extremes. auto takes the most accurate that the data allows.
+    extensions
+        Also estimate these from the times: m, reciprocity, departure (joined by commas), or all.
+    window
+        Give estimates along the history instead, in windows of so many edges (5000) or of so
+        much time (7d; also s, min, h, w, y, and t for the times' own unit).
+    start
+        File with the network that growth began from.
+    ignore_times
+        Use no times, even if the file has them.
+    check
+        Test the model against simulations, and give the verdict.
+    seed
+        Seed for simulations and for breaking ties.
+    """
+    import graphage
+    from graphage.fitting.result import json_ready
+
+    check_outputs((output, TABLE_SUFFIXES), inputs=[data.file, start])
+    if model == "directed" and data.directed is None:
+        data = replace(data, directed=True)
+    found = graphage.fit(
+        data.load(),
+        model,
+        method=method,
+        ignore_times=ignore_times,
+        start=start,
+        extensions=",".join(extensions or ()),
+        seed=seed,
+    )
+    local = None if window is None else found.local(window)
+    say(found.summary(check=check))
+    if json:
+        along = {} if local is None else {"local": json_ready(local.to_dicts())}
+        emit_json(found.to_dict(check=check) | along)
+    if output is not None or not json:
+        emit_table(found.table if local is None else local, output)

@@ -1,0 +1,159 @@
+"""The directed model's simulator, at a constant cost per edge.
+
+A node is picked in proportion to degree plus offset by taking either the end of a uniform old
+edge or a uniform node. Ends that belong to departed nodes are thrown out when they come up.
+"""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from graphage.arrays import Flags, Ints
+
+_BATCH = 4_000_000  # edges between returns to Python, which lets Ctrl-C through
+NOBODY = -1
+
+
+class Rules(NamedTuple):
+    """A step's probabilities. The first four are running sums of the scenarios' shares."""
+
+    to_alpha: float
+    to_beta: float
+    to_gamma: float
+    to_xi: float
+    delta_in: float
+    delta_out: float
+    further: float
+    reciprocity: float
+    departure: float
+    addition: float = 0.0
+    superstar: float = 0.0
+
+
+class _Counts(NamedTuple):
+    """What the kernel carries from one call to the next, besides its arrays."""
+
+    n_nodes: int
+    n_active: int
+    n_sources: int
+    n_targets: int
+    n_leaving: int = 0
+    star: int = NOBODY
+    newcomer: int = NOBODY
+    unanswered: bool = False
+
+
+class Growth:
+    """A network being grown, under rules that may change along the way."""
+
+    def __init__(self, n_edges: int, start: Ints | None) -> None:
+        start = np.array([[0, 0]]) if start is None else start
+        n_nodes = int(start.max()) + 1
+        most_nodes = n_nodes + 2 * (n_edges - len(start))
+        self.size = len(start)
+        self.edges = np.empty((n_edges, 2), np.int64)
+        self.edges[: self.size] = start
+        self._ends = np.empty((2, n_edges), np.int32)
+        self._ends[:, : self.size] = start.T
+        self._active = np.empty(most_nodes, np.int32)
+        self._active[:n_nodes] = np.arange(n_nodes)
+        self._gone = np.zeros(most_nodes, np.bool_)
+        self._counts = _Counts(n_nodes, n_nodes, self.size, self.size)
+
+    def extend(self, size: int, rules: Rules, rng: np.random.Generator) -> None:
+        """Add edges until there are ``size`` of them."""
+        while self.size < size:
+            stop = min(self.size + _BATCH, size)
+            pools = self._ends[0], self._ends[1], self._active, self._gone
+            self._counts = _grow(self.edges[:stop], self.size, *pools, self._counts, rules, rng)
+            self.size = stop
+
+
+@numba.njit(cache=True, nogil=True, inline="always")
+def follow(
+    source: int, target: int, is_new: bool, answers: bool, newcomer: int
+) -> tuple[int, bool]:
+    """After an edge, say which newcomer may send another, and whether an answer may come.
+
+    ``answers`` is whether the edge reverses one that was open to an answer, even if by chance.
+    All this can be read off the edges, which makes the likelihood exact.
+    """
+    if answers:
+        return newcomer, False
+    return source if is_new or source == newcomer else NOBODY, source != target
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _grow(
+    edges: Ints,
+    first: int,
+    sources: Ints,
+    targets: Ints,
+    active: Ints,
+    gone: Flags,
+    counts: _Counts,
+    rules: Rules,
+    rng: np.random.Generator,
+) -> _Counts:
+    n_nodes, n_active, n_sources, n_targets, n_leaving, star, newcomer, unanswered = counts
+
+    def pick(ends: Ints, n_ends: int, n_active: int, offset: float) -> tuple[int, int]:
+        while n_ends > 0:
+            mass = rng.random() * (n_ends + offset * n_active)
+            if mass >= n_ends:
+                return active[min(int((mass - n_ends) / offset), n_active - 1)], n_ends
+            if n_active == n_nodes or not gone[ends[int(mass)]]:
+                return ends[int(mass)], n_ends
+            n_ends -= 1
+            ends[int(mass)] = ends[n_ends]
+        return active[int(rng.random() * n_active)], 0
+
+    for edge in range(first, len(edges)):
+        source, target, n_before = NOBODY, NOBODY, n_nodes
+        if rules.reciprocity > 0 and unanswered and rng.random() < rules.reciprocity:
+            source, target = edges[edge - 1, 1], edges[edge - 1, 0]
+        elif rules.further > 0 and newcomer != NOBODY and rng.random() < rules.further:
+            source = newcomer
+        else:
+            # Departures wait for the end of a step, so nobody leaves in the middle of one.
+            while n_leaving > 0:
+                seat = int(rng.random() * n_active)
+                gone[active[seat]] = True
+                n_active, n_leaving = n_active - 1, n_leaving - 1
+                active[seat] = active[n_active]
+            if rules.superstar > 0 and rng.random() < rules.superstar:
+                if star == NOBODY:
+                    star = n_nodes
+                    n_nodes, n_before = n_nodes + 1, n_before + 1
+                source, target = n_nodes, star
+            elif rules.addition > 0 and rng.random() < rules.addition:
+                source = active[int(rng.random() * n_active)]
+                target = active[int(rng.random() * n_active)]
+            else:
+                chance = rng.random()
+                if chance < rules.to_alpha:
+                    source = n_nodes
+                elif chance >= rules.to_gamma:
+                    source, target = n_nodes, n_nodes + (chance < rules.to_xi)
+                elif chance >= rules.to_beta:
+                    target = n_nodes
+        if source == NOBODY:
+            source, n_sources = pick(sources, n_sources, n_active, rules.delta_out)
+        if target == NOBODY:
+            target, n_targets = pick(targets, n_targets, n_active, rules.delta_in)
+        while n_nodes <= max(source, target):
+            active[n_active] = n_nodes
+            n_active, n_nodes = n_active + 1, n_nodes + 1
+            if rules.departure > 0 and rng.random() < rules.departure:
+                n_leaving += 1
+        edges[edge, 0], edges[edge, 1] = source, target
+        sources[n_sources], targets[n_targets] = source, target
+        n_sources += source != star
+        n_targets += target != star
+        if rules.further > 0 or rules.reciprocity > 0:
+            answers = unanswered and source == edges[edge - 1, 1] and target == edges[edge - 1, 0]
+            newcomer, unanswered = follow(source, target, source >= n_before, answers, newcomer)
+        else:
+            newcomer, unanswered = NOBODY, False
+    return _Counts(n_nodes, n_active, n_sources, n_targets, n_leaving, star, newcomer, unanswered)
