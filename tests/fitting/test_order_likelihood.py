@@ -68,9 +68,9 @@ def test_bounds_and_flat_likelihoods():
 
 def test_stretches_are_conditional_on_their_past():
     edges = grown(1, 0.7, 150)
-    firsts, lasts = [0, 40, 45], [40, 45, 150]
-    parts = likelihood(edges).stretches(firsts, lasts)
-    for first, last, part in zip(firsts, lasts, parts, strict=True):
+    spans = [(0, 40), (40, 45), (45, 150)]
+    parts = likelihood(edges).stretches(spans)
+    for (first, last), part in zip(spans, parts, strict=True):
         assert part.log_value(0.6) == pytest.approx(plain_log_value(edges[:last], 0.6, first))
 
 

@@ -8,7 +8,8 @@ An edge with two new ends starts a component, which may merge with another later
 and the likelihood is taken given the kind of each step, so it is concave and free of b.
 
 Edges with one date have no order. The degrees that they pick do not depend on it, and Z is known
-before and after them, so only Z's course in between is missing: it is taken as a straight line.
+before and after them, so only Z's course in between is missing. The largest degree, whose weight
+may dwarf all others, is taken to rise in a straight line, and so is the rest of Z.
 """
 
 import math
@@ -83,10 +84,10 @@ class OrderLikelihood:
         loops = edges[:, 0] == edges[:, 1]
         return cls(degrees, np.zeros_like(degrees), levels, picks, starts, loops, closes)
 
-    def stretches(self, firsts: Sequence[int], lasts: Sequence[int]) -> Iterator[Self]:
-        """Yield the steps ``first:last`` given their past, for rising bounds that cut no tie."""
+    def stretches(self, spans: Sequence[tuple[int, int]]) -> Iterator[Self]:
+        """Yield the steps ``first:last`` given their past, for rising spans that cut no tie."""
         census, reached = self.census.copy(), 0
-        for first, last in zip(firsts, lasts, strict=True):
+        for first, last in spans:
             np.subtract.at(census, self.levels[reached:first].ravel(), 1)
             np.add.at(census, self.levels[reached:first].ravel() + 1, 1)
             reached, steps = first, slice(first, last)
@@ -226,17 +227,24 @@ def _scan(
     ``totals``, unless empty, is filled with Z.
     """
     score = information = picked = 0.0
+    # The sums leave out one node of the highest degree, at level `top`.
     total = slope = bend = old_total = old_slope = old_bend = 0.0
-    peak, tie_start = np.inf, 0
+    peak, tie_start, top = np.inf, 0, len(census) - 1
+    while top > 0 and census[top] == 0:
+        top -= 1
+    old_top = top
     for step in range(-1, len(levels)):
         if step >= 0:
             for end in range(2):
                 level = levels[step, end]
                 census[level] -= 1
                 census[level + 1] += 1
-                total += table[level + 1, 0] - table[level, 0]
-                slope += table[level + 1, 1] - table[level, 1]
-                bend += table[level + 1, 2] - table[level, 2]
+                if level == top:
+                    top += 1
+                else:
+                    total += table[level + 1, 0] - table[level, 0]
+                    slope += table[level + 1, 1] - table[level, 1]
+                    bend += table[level + 1, 2] - table[level, 2]
             one, other = levels[step, 0], levels[step, 1] - loops[step]
             score += table[one, 3] + table[other, 3]
             picked += table[one, 3] + table[other, 3]
@@ -245,25 +253,29 @@ def _scan(
                 continue
         if total < 1e-6 * peak:  # a falling kernel has cancelled too many digits: sum afresh
             total = slope = bend = 0.0
-            for level in range(1, len(census)):
-                total += census[level] * table[level, 0]
-                slope += census[level] * table[level, 1]
-                bend += census[level] * table[level, 2]
+            for level in range(1, top + 1):
+                others = census[level] - (level == top)
+                total += others * table[level, 0]
+                slope += others * table[level, 1]
+                bend += others * table[level, 2]
             peak = total
         for slot in range(tie_start, step + 1):
-            slot_total, slot_slope, slot_bend = old_total, old_slope, old_bend
+            slot_total, slot_slope, slot_bend, hub = old_total, old_slope, old_bend, old_top
             if slot > tie_start:
                 share = (slot - tie_start) / (step + 1 - tie_start)
-                slot_total += share * (total - old_total)
-                slot_slope += share * (slope - old_slope)
-                slot_bend += share * (bend - old_bend)
+                hub += int(share * (top - old_top))
+                part, up = share * (top - old_top) - (hub - old_top), min(hub + 1, top)
+                slot_total += share * (total - old_total) + part * (table[up, 0] - table[hub, 0])
+                slot_slope += share * (slope - old_slope) + part * (table[up, 1] - table[hub, 1])
+                slot_bend += share * (bend - old_bend) + part * (table[up, 2] - table[hub, 2])
+            slot_total += table[hub, 0]
             if len(totals):
                 totals[slot] = slot_total
             if picks[slot] > 0:
-                mean = slot_slope / slot_total
+                mean = (slot_slope + table[hub, 1]) / slot_total
                 score -= picks[slot] * mean
-                information += picks[slot] * (slot_bend / slot_total - mean * mean)
-        old_total, old_slope, old_bend, tie_start = total, slope, bend, step + 1
+                information += picks[slot] * ((slot_bend + table[hub, 2]) / slot_total - mean**2)
+        old_total, old_slope, old_bend, old_top, tie_start = total, slope, bend, top, step + 1
     if len(totals):
-        totals[-1] = total
+        totals[-1] = total + table[top, 0]
     return score, information, picked
