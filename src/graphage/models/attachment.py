@@ -47,15 +47,18 @@ class Attachment:
         return _grow_edges(float(self.gamma), float(self.b), _NO_PLAN, n_edges, rng, start)
 
 
-def grow_to_plan(gamma: float, plan: Ints, rng: np.random.Generator) -> Ints:
-    """Grow from one edge, with ``plan`` giving each further edge's number of old ends.
+def grow_to_plan(
+    gamma: float, plan: Ints, rng: np.random.Generator, start: Ints | None = None
+) -> Ints:
+    """Grow from ``start`` or one edge, with ``plan`` giving each further edge's number of old ends.
 
     One old end makes a tendril, two a closure, and none the first edge of a new component.
 
     >>> grow_to_plan(1.0, np.array([0, 0]), np.random.default_rng(0)).tolist()
     [[0, 1], [2, 3], [4, 5]]
     """
-    return _grow_edges(float(gamma), 1.0, plan.astype(np.int8), len(plan) + 1, rng, None)
+    n_edges = len(plan) + (1 if start is None else len(start))
+    return _grow_edges(float(gamma), 1.0, plan.astype(np.int8), n_edges, rng, start)
 
 
 def _grow_edges(
