@@ -4,6 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from graphage.dating.front import date as date
+    from graphage.dating.histories import count_histories as count_histories
+    from graphage.dating.histories import edge_classes as edge_classes
+    from graphage.dating.histories import log_probability as log_probability
+    from graphage.dating.history import History as History
     from graphage.errors import InputError as InputError
     from graphage.fitting.changes import ChangePoints as ChangePoints
     from graphage.fitting.changes import change_points as change_points
@@ -27,12 +32,17 @@ _HOMES = {
     "Corrupted": "models.variants",
     "DirectedAttachment": "models.directed",
     "Fit": "fitting.result",
+    "History": "dating.history",
     "InputError": "errors",
     "Network": "network",
     "Piecewise": "models.variants",
     "Tail": "fitting.tails",
     "change_points": "fitting.changes",
+    "count_histories": "dating.histories",
+    "date": "dating.front",
+    "edge_classes": "dating.histories",
     "fit": "fitting.front",
+    "log_probability": "dating.histories",
     "mean_field_degrees": "models.mean_field",
     "read": "io.reading",
     "simulate": "models.simulation",

@@ -50,7 +50,7 @@ def run_each(
     else:
         import joblib
 
-        _, n_jobs = joblib.parallel.get_active_backend(prefer="threads")
+        _, n_jobs = joblib.parallel.get_active_backend()
         results = joblib.Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator")(
             joblib.delayed(_run_task)(function, task) for task in tasks
         )

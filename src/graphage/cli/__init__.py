@@ -15,6 +15,7 @@ from graphage.errors import InputError
 # Each is a function in the module of the same name, which imports nothing heavy at its top.
 _COMMANDS: list[str] = [
     # one name a line
+    "date",
     "fit",
     "simulate",
     "tail",

@@ -1,6 +1,6 @@
 """What every engine returns: each edge's rank, and what is known of its spread."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,8 @@ import numpy as np
 from graphage.arrays import Floats, Ints
 from graphage.posterior.beta import beta_interval, beta_share_below
 from graphage.structure.graph import Graph
+
+_ENOUGH_TO_COUNT = 2000  # draws that give a probability to about 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,12 @@ class Posterior:
     graph: Graph
     edges: Marginals
     diagnostics: dict[str, Any]
+    no_certainty: str | None = None
+    """Why the ranks come without error bars, if they do."""
+    tested_on_dates = False
+    """Whether known dates calibrate the error bars, which then stand if the model is rejected."""
+    notes: tuple[str, ...] = ()
+    """Sentences for the summary."""
 
     @property
     def expected_correlation(self) -> float:
@@ -65,6 +73,18 @@ class Posterior:
     def affordable_draws(self) -> int:
         """How many draws to base a probability on: about a second's worth, and 32 at least."""
         return int(np.clip(2e7 // self.graph.n_edges, 32, 4000))
+
+    def chance_among_first(self, count: int, draws: Callable[[], Ints]) -> Floats:
+        """Each edge's chance of a rank below ``count``, adding up to ``count``."""
+        if self.affordable_draws() >= _ENOUGH_TO_COUNT:
+            return self.graph.pooled(np.mean(draws() < count, axis=0))
+        chance = self.edges.chance_among_first(count)
+        # Each law is fitted alone; scaling the odds makes them agree on the total.
+        for _ in range(4):
+            spread = float(np.sum(chance * (1 - chance)))
+            odds = np.exp(np.clip((count - chance.sum()) / spread, -1, 1)) if spread else 1.0
+            chance = chance * odds / (chance * odds + (1 - chance))
+        return chance
 
     def nodes(self, rng: np.random.Generator) -> Marginals:
         """The rank of each node's first edge."""
@@ -83,6 +103,19 @@ class Posterior:
         return oldest_node_chances(self.graph, np.bincount(firsts, minlength=self.graph.n_edges))
 
 
+class Ranking(Posterior):
+    """An order that comes with no claim of certainty."""
+
+    def __init__(self, graph: Graph, rank: Floats, method: str, no_certainty: str) -> None:
+        self.graph, self.method, self.no_certainty = graph, method, no_certainty
+        self.edges = Marginals(rank, np.broadcast_to(0.0, rank.shape), graph.n_edges)
+        self.diagnostics = {}
+
+    def nodes(self, rng: np.random.Generator) -> Marginals:
+        first = first_ranks(self.graph, self.edges.mean)
+        return Marginals(first, np.zeros_like(first), self.graph.n_edges)
+
+
 def rank_spread(n_edges: int) -> float:
     """The standard deviation of 0, 1, ..., n_edges - 1; infinite for one, so scores are 0."""
     return float(np.sqrt((n_edges**2 - 1) / 12)) or np.inf
@@ -90,8 +123,13 @@ def rank_spread(n_edges: int) -> float:
 
 def ranks_of(times: Floats | Ints) -> Ints:
     """Rank distinct values from 0, smallest first."""
-    rank = np.empty(len(times), np.int32)
-    rank[np.argsort(times)] = np.arange(len(times), dtype=np.int32)
+    return ranks_in(np.argsort(times))
+
+
+def ranks_in(order: Ints) -> Ints:
+    """Each edge's position in a list of all the edges."""
+    rank = np.empty(len(order), np.int32)
+    rank[order] = np.arange(len(order), dtype=np.int32)
     return rank
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from graphage.arrays import Flags, Ints
+from graphage.arrays import Flags, Floats, Ints
 from graphage.structure.components import components, degrees
 
 NO_ROOTS: Ints = np.zeros(0, np.int64)
@@ -26,13 +26,15 @@ class Graph:
     """Edges over the nodes 0, 1, 2, ..., each of which has an edge. Build one with ``Graph.of``.
 
     ``node_ids`` gives each node's number in the edges that the graph was built from, and
-    ``roots`` are the nodes known to be an end of their component's first edge.
+    ``roots`` are the nodes known to be an end of their component's first edge. Edges with
+    different ``marks``, such as dates, are not interchangeable.
     """
 
     edges: Ints
     degree: Ints
     node_ids: Ints
     roots: Ints
+    marks: Ints | None = None
 
     @classmethod
     def of(cls, edges: Ints, roots: Ints | None = None) -> "Graph":
@@ -102,7 +104,20 @@ class Graph:
 
         No history tells such edges apart. A known root does not count as a leaf.
         """
-        return _find_representatives(*self.adjacency, (self.degree == 1) & ~self.is_root)
+        is_leaf = (self.degree == 1) & ~self.is_root
+        representative = _find_representatives(*self.adjacency, is_leaf)
+        if self.marks is None:
+            return representative
+        kind = representative.astype(np.int64) << 32 | (self.marks - self.marks.min())
+        _, first, index = np.unique(kind, return_index=True, return_inverse=True)
+        return first[index].astype(np.int32)
+
+    def pooled(self, values: Floats) -> Floats:
+        """Average each column of per-edge values over interchangeable edges."""
+        if values.ndim > 1:
+            return np.column_stack([self.pooled(column) for column in values.T])
+        same = self.representative
+        return np.bincount(same, values)[same] / np.bincount(same)[same]
 
 
 @numba.njit(cache=True, nogil=True)

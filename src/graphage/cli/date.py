@@ -1,0 +1,99 @@
+"""The ``date`` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Group, Parameter
+
+from graphage.cli.options import Input, Json, Output
+from graphage.cli.output import check_outputs, emit_json, emit_table, say
+from graphage.io.destinations import NETWORK_SUFFIXES, TABLE_SUFFIXES
+
+_SMC = Parameter(group=Group("With --method smc", sort_key=3))
+
+
+def date(
+    data: Input,
+    *,
+    output: Output = None,
+    nodes: Path | None = None,
+    oldest: int = 5,
+    method: str = "auto",
+    gamma: float | None = None,
+    root: list[str] | None = None,
+    node_times: Path | None = None,
+    ignore_times: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
+    check: bool = True,
+    seed: int = 0,
+    json: Json = False,
+    particles: Annotated[int | None, _SMC] = None,
+    proposal: Annotated[str | None, _SMC] = None,
+    resampling: Annotated[str | None, _SMC] = None,
+    initial_bias: Annotated[float | None, _SMC] = None,
+) -> None:
+    """Estimate when each edge of a network appeared.
+
+    Parameters
+    ----------
+    nodes
+        Also write the table of nodes, oldest first, to this file.
+    oldest
+        How many of the oldest nodes to name in the summary.
+    method
+        auto, exact (trees), mcmc (swap chain), collapsed (birth chain), acyclic (node orders),
+        smc, onion or degree.
+    gamma
+        The attachment exponent. By default it is estimated.
+    root
+        Label of the oldest node; repeat it for other components. "infer" overrules the file.
+    node_times
+        Table of nodes and their dates.
+    ignore_times
+        Use no times, even if the file has them.
+    check
+        Test the model, and give no error bars if it is rejected.
+    seed
+        The same seed gives the same answer.
+    particles
+        How many histories to grow side by side.
+    proposal
+        snowball, truncated, biased or controlled.
+    resampling
+        none, adaptive or always.
+    initial_bias
+        How strongly the first edge is drawn towards the core.
+    """
+    import graphage
+    from graphage.dating import summary
+    from graphage.errors import require_count
+
+    require_count("--oldest", oldest, minimum=0)
+    check_outputs(
+        (output, NETWORK_SUFFIXES), (nodes, TABLE_SUFFIXES), inputs=[data.file, node_times]
+    )
+    sampler = {
+        "particles": particles,
+        "proposal": proposal,
+        "resampling": resampling,
+        "initial_bias": initial_bias,
+    }
+    history = graphage.date(
+        data.load(),
+        method=method,
+        gamma=gamma,
+        root=root[0] if root and len(root) == 1 else root,
+        node_times=node_times,
+        ignore_times=ignore_times,
+        check=check,
+        seed=seed,
+        **{name: value for name, value in sampler.items() if value is not None},
+    )
+    say(history.summary(), *summary.oldest_nodes(history, oldest))
+    if nodes is not None:
+        emit_table(history.nodes, nodes)
+    if output is not None:
+        say(*history.write(output))
+    if json:
+        emit_json(history.to_dict() | ({} if output else {"edges": history.edges}))
+    elif output is None:
+        emit_table(history.edges, None)

@@ -1,0 +1,222 @@
+"""The result of dating a network."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphage import parallel
+from graphage.arrays import Floats, Ints, read_only
+from graphage.dating import summary, tables
+from graphage.errors import InputError, require_count
+from graphage.fitting.model_check import ModelCheck
+from graphage.fitting.snapshot_gamma import SnapshotGamma, estimate_b
+from graphage.network import Network
+from graphage.posterior.base import Marginals, Posterior
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_MOST_SAMPLED_RANKS = 1_000_000_000
+_NODES, _ROOTS, _PAIRS = range(3)  # separate random streams, so the order of use changes nothing
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class History:
+    """When each edge of a network appeared, and how sure that is.
+
+    Ranks run from 0, the oldest, and arrays follow the input's edge order. Where nothing supports
+    a claim of certainty, the error bars, ``root_probability`` and ``expected_correlation`` are
+    None, and ``no_certainty`` says why. Costly attributes are computed on first use.
+    """
+
+    network: Network
+    posterior: Posterior
+    kernel: SnapshotGamma | None
+    check: ModelCheck | None
+    notes: tuple[str, ...]
+    seed: int
+
+    @property
+    def method(self) -> str:
+        """The engine that ran."""
+        return self.posterior.method
+
+    @property
+    def gamma(self) -> float | None:
+        """The attachment exponent, as given or estimated; None if the method has no use for it."""
+        return None if self.kernel is None else self.kernel.gamma
+
+    @property
+    def b(self) -> float:
+        """The share of edges that brought a new node."""
+        return estimate_b(self.posterior.graph)
+
+    @property
+    def model_fits(self) -> bool | None:
+        """The verdict of the model check, or None if there was none."""
+        return None if self.check is None else self.check.model_fits
+
+    @property
+    def diagnostics(self) -> dict[str, Any]:
+        """How the engine's run went, and where gamma came from."""
+        found = dict(self.posterior.diagnostics)
+        if self.kernel is not None:
+            found["gamma_method"] = self.kernel.method
+            found["gamma_standard_error"] = self.kernel.standard_error
+            found["gamma_at_bound"] = self.kernel.at_bound
+        if self.check is not None:
+            found["model_p_value"] = self.check.p_value
+        return found
+
+    @property
+    def no_certainty(self) -> str | None:
+        """Why there are no error bars or probabilities, or None if there are."""
+        if self.posterior.no_certainty is None and self.model_fits is False:
+            return None if self.posterior.tested_on_dates else summary.REJECTED
+        return self.posterior.no_certainty
+
+    @property
+    def rank(self) -> Floats:
+        """Each edge's mean rank."""
+        return read_only(self.posterior.edges.mean)
+
+    @cached_property
+    def rank_sd(self) -> Floats | None:
+        """The standard deviation of each edge's rank."""
+        return None if self.no_certainty else read_only(np.sqrt(self.posterior.edges.variance))
+
+    @property
+    def rank_low(self) -> Floats | None:
+        """The lower end of each edge's 90% interval."""
+        return None if self.no_certainty else read_only(self.posterior.edges.interval[0])
+
+    @property
+    def rank_high(self) -> Floats | None:
+        """The upper end of each edge's 90% interval."""
+        return None if self.no_certainty else read_only(self.posterior.edges.interval[1])
+
+    @property
+    def expected_correlation(self) -> float | None:
+        """The correlation that ``rank`` should have with the true ranks."""
+        return None if self.no_certainty else self.posterior.expected_correlation
+
+    @cached_property
+    def root_probability(self) -> Floats | None:
+        """Each node's chance of being the oldest, in the order of the network's labels."""
+        if self.no_certainty:
+            return None
+        return read_only(self.by_label(self.posterior.root_probability(self._stream(_ROOTS)), 0))
+
+    @cached_property
+    def node_ranks(self) -> Marginals:
+        """The rank of the first edge of each node that has one."""
+        return self.posterior.nodes(self._stream(_NODES))
+
+    def by_label(self, values: Floats | Ints, missing: float = np.nan) -> Floats:
+        """Spread values for the nodes that have edges over all of the network's labels."""
+        spread = np.full(self.network.n_nodes, missing, float)
+        spread[self.posterior.graph.node_ids] = values
+        return spread
+
+    @cached_property
+    def edges(self) -> "pl.DataFrame":
+        """One row per edge, in input order: source, target, rank and its error bars."""
+        return tables.edge_table(self)
+
+    @cached_property
+    def nodes(self) -> "pl.DataFrame":
+        """One row per node, oldest first. A node is as old as its first edge."""
+        return tables.node_table(self).sort("rank", nulls_last=True, maintain_order=True)
+
+    def oldest(self, count: int = 10) -> "pl.DataFrame":
+        """The ``count`` nodes that probably came first."""
+        return self.nodes.head(require_count("count", count, minimum=0))
+
+    def root_set(self, level: float = 0.95) -> list[Any]:
+        """The fewest labels, likeliest first, that hold the oldest node with this probability."""
+        _require_share("level", level)
+        self._require_certainty()
+        chance = np.asarray(self.root_probability)
+        candidates = np.flatnonzero(chance)
+        # Equal chances go in random order, since a label says nothing of age.
+        candidates = self._stream(_ROOTS).permutation(candidates)
+        likeliest = candidates[np.argsort(-chance[candidates], kind="stable")]
+        count = np.searchsorted(np.cumsum(chance[likeliest]), level - 1e-12) + (level > 0)
+        return self.network.labels[likeliest[:count]].tolist()
+
+    def sample(self, n: int, *, seed: int = 0) -> Ints:
+        """Draw ``n`` possible histories, as an (n, edges) array of ranks."""
+        count, n_edges = require_count("n", n), self.network.n_edges
+        self._require_certainty()
+        if count * n_edges > _MOST_SAMPLED_RANKS:
+            raise InputError(
+                f"{count:,} histories of {n_edges:,} edges are too many to hold; draw at most "
+                f"{_MOST_SAMPLED_RANKS // n_edges:,} at a time, each time with another seed."
+            )
+        return self._stack(count, parallel.generator(seed), np.int64)
+
+    def probability_before(self, row_a: int, row_b: int) -> float:
+        """The chance that the edge in ``row_a`` came before the one in ``row_b``."""
+        for row in (row_a, row_b):
+            if not (isinstance(row, Integral) and 0 <= row < self.network.n_edges):
+                last = self.network.n_edges - 1
+                raise InputError(f"There is no row {row!r}; edges are numbered from 0 to {last:,}.")
+        self._require_certainty()
+        same = self.posterior.graph.representative
+        if row_a == row_b or same[row_a] == same[row_b]:
+            return 0.5 * (row_a != row_b)
+        return float(np.mean(self._draws[:, row_a] < self._draws[:, row_b]))
+
+    def snapshot(self, fraction: float) -> Floats:
+        """Each edge's chance of being present when the network had this share of its edges."""
+        _require_share("fraction", fraction)
+        self._require_certainty()
+        return self.posterior.chance_among_first(
+            round(fraction * self.network.n_edges), lambda: self._draws
+        )
+
+    @cached_property
+    def _draws(self) -> Ints:
+        return self._stack(self.posterior.affordable_draws(), self._stream(_PAIRS), np.int32)
+
+    def _stack(self, count: int, rng: np.random.Generator, kind: type) -> Ints:
+        row = np.dtype((kind, (self.network.n_edges,)))
+        return np.fromiter(self.posterior.draws(count, rng), row, count)
+
+    def _stream(self, purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, 1 + purpose])
+
+    def _require_certainty(self) -> None:
+        if self.no_certainty:
+            raise InputError(self.no_certainty)
+
+    def summary(self) -> str:
+        """The finding, and how far to trust it, in plain words."""
+        return summary.describe(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the tables, as plain values."""
+        names = "method gamma b model_fits expected_correlation no_certainty diagnostics seed"
+        found = {name: getattr(self, name) for name in names.split()}
+        return found | {"model_check": self.check and self.check.to_dict()}
+
+    def write(self, path: "str | os.PathLike[str]") -> list[str]:
+        """Save the ranks as a table, a graph file or a dated tree, by the path's suffix.
+
+        Returns notes on anything that the format could not hold as it is.
+        """
+        from graphage.io.writing import write_table
+
+        return write_table(self.edges, path)
+
+    def __repr__(self) -> str:
+        return summary.headline(self)
+
+
+def _require_share(name: str, value: float) -> None:
+    if not (isinstance(value, int | float | np.number) and 0 <= value <= 1):
+        raise InputError(f"{name} must be a number from 0 to 1, not {value!r}.")

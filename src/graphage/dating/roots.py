@@ -1,0 +1,48 @@
+"""Known roots: from the user's labels or the file, to one node per component."""
+
+from typing import Any
+
+import numpy as np
+
+from graphage.arrays import Ints
+from graphage.errors import InputError
+from graphage.io.labels import find_node
+from graphage.network import Network
+from graphage.structure.graph import Graph
+
+
+def rooted_graph(network: Network, root: Any) -> Graph:
+    """The network's graph with the roots named by ``root``, or else those that its file gave."""
+    if root is None:
+        return _one_root_each(network, Graph.of(network.edges, network.roots))
+    if isinstance(root, str) and root == "infer":
+        return Graph.of(network.edges)
+    nodes = _find_all(network, root)
+    graph = Graph.of(network.edges, nodes)
+    for node in np.setdiff1d(nodes, graph.node_ids[graph.roots])[:1]:
+        raise InputError(f"The root {str(network.labels[node])!r} has no edges; name another.")
+    return _one_root_each(network, graph)
+
+
+def _find_all(network: Network, root: Any) -> Ints:
+    # A tuple can be one label, as in networkx's grids.
+    if not isinstance(root, list | set | np.ndarray | tuple) or (
+        isinstance(root, tuple) and root in network.labels.tolist()
+    ):
+        return np.array([find_node(network, root)])
+    index = {str(label): node for node, label in enumerate(network.labels.tolist())}
+    index |= {label: node for node, label in enumerate(network.labels.tolist())}
+    return np.array([index[r] if r in index else find_node(network, r) for r in root], np.int64)
+
+
+def _one_root_each(network: Network, graph: Graph) -> Graph:
+    if len(graph.roots) > 1:
+        component = graph.component[graph.roots]
+        crowded = graph.roots[component == np.bincount(component).argmax()]
+        if len(crowded) > 1:
+            one, other = map(str, network.labels[graph.node_ids[crowded[:2]]])
+            raise InputError(
+                f"The roots {one!r} and {other!r} are in the same component, which can have only "
+                "one; name one root per component, or give root='infer' (--root infer)."
+            )
+    return graph

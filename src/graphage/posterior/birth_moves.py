@@ -1,0 +1,192 @@
+"""The birth chain's compiled moves, on 16 chains at once.
+
+An *age* is minus the logarithm of the share of edges that had arrived. In a large network the
+edges' ages integrate out, leaving one age per node that is not a leaf. An edge whose younger end
+has age a weighs C(a) = (exp(r a) - 1) / r, where the rate r depends on its ends' degrees. A node
+weighs exp(-decay * age) times its *claim*: the sum of C'(a) / C(a) over its edges to older nodes,
+any of which may have been its first. The one node per component with no claim is the root.
+"""
+
+from typing import NamedTuple
+
+import numba
+
+from graphage.arrays import Flags, Floats, Ints
+from graphage.posterior.lanes import (
+    WIDTH,
+    Lanes,
+    expm1,
+    fill,
+    load,
+    log,
+    prefetch,
+    store,
+    total,
+    where,
+)
+
+STRIDE = 2 * WIDTH  # the state holds each node's ages, then its claims
+_SLOWEST_RATE = 1e-4
+_LOOK_AHEAD = 12
+_TARGET_ACCEPTANCE = 0.35
+
+
+class Links(NamedTuple):
+    """Node v's links are at ``offset[v]:offset[v + 1]``, one for each distinct neighbour.
+
+    ``count`` is the number of edges in a link. A node's leaves, and its loops, are a link to
+    the last node, which is older than all and nobody's parent.
+    """
+
+    offset: Ints
+    other: Ints
+    count: Floats
+    rate: Floats
+    decay: Floats
+    may_be_root: Flags
+
+
+@numba.njit(cache=True, nogil=True, forceinline=True)
+def _saturation(rate: float, age: Lanes) -> Lanes:
+    """1 / (exp(|r| a) - 1), from which C and its slope follow without overflow."""
+    return 1.0 / expm1(age * max(abs(rate), _SLOWEST_RATE))
+
+
+@numba.njit(cache=True, nogil=True, forceinline=True)
+def _claim(rate: float, saturation: Lanes) -> Lanes:
+    """C'(a) / C(a)."""
+    return saturation * max(abs(rate), _SLOWEST_RATE) + max(rate, 0.0)
+
+
+@numba.njit(cache=True, nogil=True)
+def sweep(
+    state: Floats,
+    links: Links,
+    step: Floats,
+    adaptation: float,
+    jumps: Floats,
+    thresholds: Floats,
+    places: Ints,
+    scratch: Floats,
+) -> float:
+    """Offer each node one Metropolis move in every chain, and return the share accepted.
+
+    Node v takes its ``jumps`` (symmetric) and ``thresholds`` (exponential) from ``places[v]``
+    on. With ``adaptation`` above 0, each node's ``step`` is tuned.
+    """
+    offset, other, count, rate, decay, may_be_root = links
+    outside = len(decay)
+    n_accepted = 0.0
+    for node in range(outside):
+        old = load(state, node * STRIDE)
+        new = old + load(jumps, places[2 * node]) * step[node]
+        new = where(new < 0.0, 0.0 - new, new) + 1e-9
+        log_ratio = (old - new) * decay[node]
+        ratio = fill(1.0)
+        old_claim = new_claim = extra_roots = fill(0.0)
+        begin, end = offset[node], offset[node + 1]
+        for link in range(begin, end):
+            ahead = other[min(link + _LOOK_AHEAD, len(other) - 1)] * STRIDE
+            prefetch(state, ahead)
+            prefetch(state, ahead + WIDTH)
+            beside = load(state, other[link] * STRIDE)
+            was_younger, is_younger = old < beside, new < beside
+            old_age, new_age = where(was_younger, old, beside), where(is_younger, new, beside)
+            old_saturation = _saturation(rate[link], old_age)
+            new_saturation = _saturation(rate[link], new_age)
+            factor = (1.0 + old_saturation) / (1.0 + new_saturation)
+            log_ratio += (new_age - old_age) * (max(rate[link], 0.0) * count[link])
+            if count[link] > 1:
+                log_ratio += log(factor) * count[link]
+            else:
+                ratio *= factor
+            if other[link] == outside:
+                continue
+            old_share = _claim(rate[link], old_saturation) * count[link]
+            new_share = _claim(rate[link], new_saturation) * count[link]
+            old_claim += where(was_younger, old_share, 0.0)
+            new_claim += where(is_younger, new_share, 0.0)
+            # Passing a neighbour gives it a possible parent, or takes one away.
+            had = load(state, other[link] * STRIDE + WIDTH)
+            has = had + (where(is_younger, 0.0, new_share) - where(was_younger, 0.0, old_share))
+            has = where(has < had * 1e-4, 0.0, has)
+            store(scratch, (link - begin) * WIDTH, has)
+            ratio *= where(has == 0.0, 1.0, has) / where(had == 0.0, 1.0, had)
+            extra_roots += where(has == 0.0, 1.0, 0.0) - where(had == 0.0, 1.0, 0.0)
+            extra_roots = where(new == beside, 1e6, extra_roots)  # a tie has no older end
+        ratio *= where(new_claim == 0.0, 1.0, new_claim) / where(old_claim == 0.0, 1.0, old_claim)
+        own_change = where(new_claim == 0.0, 1.0, 0.0) - where(old_claim == 0.0, 1.0, 0.0)
+        extra_roots += own_change * (1.0 if may_be_root[node] else 0.5)
+        margin = log_ratio + log(ratio) + load(thresholds, places[2 * node + 1])
+        accepted = 0.0 < where(extra_roots == 0.0, margin, -1.0)  # noqa: SIM300
+        store(state, node * STRIDE, where(accepted, new, old))
+        store(state, node * STRIDE + WIDTH, where(accepted, new_claim, old_claim))
+        for link in range(begin, end):
+            if other[link] != outside:
+                place = other[link] * STRIDE + WIDTH
+                has = load(scratch, (link - begin) * WIDTH)
+                store(state, place, where(accepted, has, load(state, place)))
+        share = total(where(accepted, 1 / WIDTH, 0.0))
+        step[node] *= 1 + adaptation * (share - _TARGET_ACCEPTANCE)
+        n_accepted += share
+    return n_accepted / outside
+
+
+@numba.njit(cache=True, nogil=True)
+def fill_claims(state: Floats, links: Links) -> None:
+    """Work out every node's claim from the ages."""
+    offset, other, count, rate, decay, _ = links
+    for node in range(len(decay)):
+        age, claim = load(state, node * STRIDE), fill(0.0)
+        for link in range(offset[node], offset[node + 1]):
+            if other[link] != len(decay):
+                share = _claim(rate[link], _saturation(rate[link], age)) * count[link]
+                claim += where(age < load(state, other[link] * STRIDE), share, 0.0)
+        store(state, node * STRIDE + WIDTH, claim)
+
+
+@numba.njit(cache=True, nogil=True, forceinline=True)
+def _later_moment(rate: float, age: Lanes, saturation: Lanes, power: float) -> Lanes:
+    """The mean of exp(-power * s), for s below ``age`` with a density that grows at ``rate``."""
+    scale = max(abs(rate), _SLOWEST_RATE) / max(abs(rate - power), _SLOWEST_RATE)
+    lost_growth = 1.0 + expm1(age * (max(rate, 0.0) - max(rate - power, 0.0)))
+    return (1.0 + saturation) * scale / ((1.0 + _saturation(rate - power, age)) * lost_growth)
+
+
+@numba.njit(cache=True, nogil=True)
+def measure(state: Floats, links: Links, link_sums: Floats, node_sums: Floats) -> None:
+    """Add the mean and mean square of each time, given the births, summed over the chains.
+
+    A link is measured from the end that has the larger number.
+    """
+    offset, other, _, rate, decay, _ = links
+    outside = len(decay)
+    for node in range(outside):
+        own = load(state, node * STRIDE)
+        birth = 1.0 / (1.0 + expm1(own))
+        node_sums[node, 0] += total(birth)
+        node_sums[node, 1] += total(birth * birth)
+        for link in range(offset[node], offset[node + 1]):
+            if node < other[link] < outside:
+                continue
+            ahead = other[min(link + _LOOK_AHEAD, len(other) - 1)] * STRIDE
+            prefetch(state, ahead)
+            prefetch(state, ahead + WIDTH)
+            beside = load(state, other[link] * STRIDE)
+            age = where(own < beside, own, beside)
+            saturation = _saturation(rate[link], age)
+            mean = _later_moment(rate[link], age, saturation, 1.0)
+            square = _later_moment(rate[link], age, saturation, 2.0)
+            if other[link] != outside:
+                claim = where(
+                    own < beside,
+                    load(state, node * STRIDE + WIDTH),
+                    load(state, other[link] * STRIDE + WIDTH),
+                )
+                share = _claim(rate[link], saturation)
+                is_first = where(share < claim, share / claim, 1.0)
+                time = 1.0 / (1.0 + expm1(age))
+                mean += is_first * (time - mean)
+                square += is_first * (time * time - square)
+            link_sums[link, 0] += total(mean)
+            link_sums[link, 1] += total(square)

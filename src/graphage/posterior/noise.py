@@ -1,0 +1,33 @@
+"""Monte Carlo noise, measured between two halves of a run that started independently."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphage.arrays import Floats
+
+
+class Noise(NamedTuple):
+    """Variances over the edges: of the true posterior means, and of their Monte Carlo error."""
+
+    signal: float
+    error: float
+
+    @classmethod
+    def between(cls, one: Floats, other: Floats) -> "Noise":
+        """Compare two independent estimates whose average is the answer."""
+        error = float(np.var(one - other)) / 4
+        return cls(max(float(np.var(one + other)) / 4 - error, 0.0), error)
+
+    @property
+    def loss(self) -> float:
+        """The share of the best possible correlation that the error costs."""
+        return 1 - (self.signal / (self.signal + self.error)) ** 0.5 if self.error > 1e-18 else 0.0
+
+    def correlation(self, true_spread: float) -> float:
+        """The correlation to expect with true values of this standard deviation."""
+        return min((1 - self.loss) * self.signal**0.5 / true_spread, 1.0)
+
+    def effective_draws(self, posterior_variance: Floats) -> float:
+        """How many independent histories would leave this much error."""
+        return float(np.mean(posterior_variance)) / self.error if self.error > 1e-18 else np.inf

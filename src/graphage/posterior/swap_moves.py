@@ -1,0 +1,262 @@
+"""The swap chain's compiled moves: exact MCMC over the histories of any multigraph.
+
+The normaliser Z of each step couples all the edges. A waiting time per slot, drawn at rate Z,
+removes it: given the waits, a history's weight is a product over slots and nodes, and exchanging
+two edges changes four nodes at most. A sweep redraws the waits, then tries one swap per edge.
+"""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from graphage.arrays import Flags, Floats, Ints
+
+
+class Rules(NamedTuple):
+    """What makes a history possible.
+
+    ``may_start`` flags the edges that may have two new ends; unless ``may_merge``, each component
+    has just one that does. Edges keep the order of their date ``group`` (-1 for none).
+    """
+
+    edges: Ints
+    offset: Ints
+    has_loops: Flags
+    may_start: Flags
+    may_merge: bool
+    n_starts: int
+    group: Ints
+    n_groups: int
+
+
+class Tally(NamedTuple):
+    """Running sums: of rank and its square, by edge and by node, and of being first, by edge."""
+
+    edges: Floats
+    nodes: Floats
+    first: Floats
+
+
+@numba.njit(cache=True, nogil=True)
+def sweep(
+    order: Ints,
+    rules: Rules,
+    kernel: Floats,
+    reaches: Floats,
+    toward_start: bool,
+    tally: Tally,
+    rng: np.random.Generator,
+) -> tuple[int, int]:
+    """Run one sweep for each of the ``reaches``, changing ``order`` and adding to ``tally``.
+
+    ``kernel`` is the attachment weight by degree. A slot t swaps with one up to reach * t later.
+    Returns the swaps accepted, and the work done in moves and siblings passed.
+    """
+    edges, offset, has_loops, may_start, may_merge, n_starts, group, n_groups = rules
+    n_edges, n_nodes = len(edges), len(offset) - 1
+    slots = np.empty(2 * n_edges, np.int32)  # each node's edges, by rising slot
+    new_ends = np.zeros(n_edges, np.int8)
+    degree = np.zeros(n_nodes, np.int32)
+    for slot in range(n_edges):
+        for side in range(2):
+            new_ends[slot] += degree[edges[order[slot], side]] == 0
+        for side in range(2):
+            node = edges[order[slot], side]
+            slots[offset[node] + degree[node]] = slot
+            degree[node] += 1
+    rise = kernel[1:] - kernel[:-1]
+    log_loop_factor = np.zeros(len(rise))
+    for rank in range(1, len(rise)):
+        log_loop_factor[rank] = np.log(kernel[rank] / kernel[rank + 1])
+    age = np.empty(n_edges)
+    log_kind = np.zeros((n_edges, 3))  # a slot's weight, by its number of new ends
+    window = np.empty((n_edges if n_groups else 0, 2), np.int32)
+    touched = np.empty(4, np.int32)
+    shifted = np.empty((4, 3), np.int32)
+    n_accepted = work = 0
+    for reach in reaches:
+        _redraw_waits(order, edges, new_ends, kernel, n_starts, degree, age, log_kind, rng)
+        if n_groups:
+            _open_windows(order, group, n_groups, int(2 * rng.random()), window)
+        for _ in range(n_edges if n_edges > 1 else 0):
+            place = rng.random()
+            early = int((n_edges - 1) * (place**3 if toward_start else place))
+            late = early + 1 + int(rng.random() * min(reach * (early + 1), n_edges - 1 - early))
+            tally.first[order[0]] += early == 0
+            delayed, advanced = order[early], order[late]
+            work += 1
+            if n_groups and (late > window[delayed, 1] or early < window[advanced, 0]):
+                continue
+            one, other = edges[advanced, 0], edges[advanced, 1]
+            stranded = slots[offset[one]] > early and slots[offset[other]] > early
+            if stranded and (not may_start[advanced] or (n_starts == 1 and early > 0)):
+                continue
+
+            # An end that the two edges share keeps its slots. The others are shifted one by one.
+            for side in range(2):
+                shifted[side, 0], shifted[side, 1], shifted[side, 2] = (
+                    edges[delayed, side],
+                    early,
+                    late,
+                )
+                shifted[2 + side, 0], shifted[2 + side, 1], shifted[2 + side, 2] = (
+                    edges[advanced, side],
+                    late,
+                    early,
+                )
+            n_touched = 0
+            for end in range(4):
+                node = shifted[end, 0]
+                for twin in range(max(end + 1, 2), 4):
+                    if end < 2 and shifted[end, 0] == shifted[twin, 0]:
+                        shifted[end, 0] = shifted[twin, 0] = -1
+                for seen in range(n_touched):
+                    node = -1 if touched[seen] == node else node
+                if node >= 0:
+                    touched[n_touched] = node
+                    n_touched += 1
+
+            gain, extra_starts, allowed = 0.0, 0, True
+            for undoing in range(2):
+                for sign in (-1, 1):  # take the touched nodes' terms out, shift, put them back
+                    for seen in range(n_touched):
+                        begin, end = offset[touched[seen]], offset[touched[seen] + 1]
+                        first = slots[begin]
+                        before = new_ends[first]
+                        is_loop = end - begin > 1 and slots[begin + 1] == first
+                        after = new_ends[first] = before + sign * (1 + is_loop)
+                        gain += log_kind[first, after] - log_kind[first, before]
+                        extra_starts += int(after == 2) - int(before == 2)
+                        if sign > 0 and after == 2 and not may_start[order[first]]:
+                            allowed = False
+                        if has_loops[touched[seen]] and not undoing:
+                            at = _position(slots, begin, end, early)
+                            while at + 1 < end and slots[at] <= late:
+                                if slots[at] == slots[at + 1]:
+                                    gain += sign * log_loop_factor[at - begin]
+                                at += 1
+                                work += at % 16 == 0
+                    if sign < 0:
+                        order[early], order[late] = order[late], order[early]
+                        for move in range(4):
+                            node = shifted[move, 0]
+                            if node >= 0:
+                                source, target = (
+                                    shifted[move, 1 + undoing],
+                                    shifted[move, 2 - undoing],
+                                )
+                                change, passed = _shift(
+                                    slots, offset[node], offset[node + 1], source, target, rise, age
+                                )
+                                gain -= change
+                                work += passed // 32
+                if undoing:
+                    break
+                if allowed and (may_merge or extra_starts == 0):  # noqa: SIM102
+                    if gain >= 0 or rng.standard_exponential() > -gain:
+                        n_accepted += 1
+                        break
+        for slot in range(n_edges):
+            tally.edges[order[slot], 0] += slot
+            tally.edges[order[slot], 1] += float(slot) ** 2
+        for node in range(n_nodes):
+            tally.nodes[node, 0] += slots[offset[node]]
+            tally.nodes[node, 1] += float(slots[offset[node]]) ** 2
+    return n_accepted, work
+
+
+@numba.njit(cache=True, nogil=True, forceinline=True)
+def _position(slots: Ints, begin: int, end: int, slot: int) -> int:
+    """The first position from ``begin`` that holds ``slot`` or a later one."""
+    while begin < end:
+        middle = (begin + end) >> 1
+        if slots[middle] < slot:
+            begin = middle + 1
+        else:
+            end = middle
+    return begin
+
+
+@numba.njit(cache=True, nogil=True, forceinline=True)
+def _shift(
+    slots: Ints, begin: int, end: int, source: int, target: int, rise: Floats, age: Floats
+) -> tuple[float, int]:
+    """Move one of a node's ends between slots; return the change in exposure, and siblings passed.
+
+    A node's exposure is the sum over its edges of the kernel's rise times the edge's age.
+    """
+    at = start = _position(slots, begin, end, source)
+    step = 1 if target > source else -1
+    change, vacated_age = 0.0, age[source]
+    while begin <= at + step < end and (slots[at + step] - target) * step < 0:
+        slots[at] = slots[at + step]
+        change += rise[at - begin] * (age[slots[at]] - vacated_age)
+        vacated_age = age[slots[at]]
+        at += step
+    slots[at] = target
+    return change + rise[at - begin] * (age[target] - vacated_age), abs(at - start)
+
+
+@numba.njit(cache=True, nogil=True)
+def _redraw_waits(
+    order: Ints,
+    edges: Ints,
+    new_ends: Ints,
+    kernel: Floats,
+    n_starts: int,
+    degree: Ints,
+    age: Floats,
+    log_kind: Floats,
+    rng: np.random.Generator,
+) -> None:
+    """Draw each slot's wait, and from them its ``age`` and its weight as a closure or a start.
+
+    New components start at a rate that grows with the slot, at the level that the graph shows.
+    """
+    n_edges = len(order)
+    degree[:] = 0
+    normaliser = 0.0
+    for slot in range(n_edges):
+        age[slot] = normaliser
+        for side in range(2):
+            node = edges[order[slot], side]
+            degree[node] += 1
+            gained = kernel[degree[node]]
+            # A steeply falling kernel can cancel the sum away, but never below one of its terms.
+            normaliser = max(normaliser + gained - kernel[degree[node] - 1], gained)
+    start_rate = (n_starts - 1) / (n_edges - n_starts + 1) * normaliser / n_edges
+    elapsed = 0.0
+    for slot in range(n_edges - 1, 0, -1):
+        normaliser, arrivals = age[slot], start_rate * slot
+        wait = rng.standard_exponential() / (normaliser + arrivals)
+        if new_ends[slot] == 0:
+            wait += rng.standard_exponential() / normaliser
+        age[slot] = elapsed
+        elapsed += wait
+        if arrivals > 0:
+            log_kind[slot, 2] = np.log(arrivals)
+            log_kind[slot, 0] = arrivals * wait + np.log(-np.expm1(-arrivals * wait) / arrivals)
+        else:
+            log_kind[slot, 0] = np.log(wait)
+    age[0] = elapsed
+
+
+@numba.njit(cache=True, nogil=True)
+def _open_windows(order: Ints, group: Ints, n_groups: int, parity: int, window: Ints) -> None:
+    """Hold every other date still, and let the edges of the rest move between their neighbours."""
+    last = np.full(n_groups + 2, -1, np.int32)
+    first = np.full(n_groups + 2, len(order), np.int32)
+    for slot in range(len(order)):
+        date = group[order[slot]] + 1
+        if date:
+            first[date], last[date] = min(first[date], slot), slot
+    for slot in range(len(order)):
+        edge = order[slot]
+        date = group[edge] + 1
+        if date == 0:
+            window[edge, 0], window[edge, 1] = 0, len(order)
+        elif date % 2 == parity:
+            window[edge, 0], window[edge, 1] = last[date - 1] + 1, first[date + 1] - 1
+        else:
+            window[edge, 0] = window[edge, 1] = slot
