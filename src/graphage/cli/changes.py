@@ -1,6 +1,5 @@
 """The ``changes`` command."""
 
-
 from graphage.cli.options import Input, Json, Output
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.io.destinations import TABLE_SUFFIXES

@@ -76,7 +76,7 @@ def simulate(
     reciprocity
         Chance that an edge is answered (0).
     departure
-        Chance, for each node that arrives, that another leaves (0).
+        Share of the nodes that have left, in the long run (0).
     addition
         Chance that a step joins two uniformly chosen nodes instead.
     deletion

@@ -43,8 +43,9 @@ class DirectedAttachment:
     reciprocity
         The chance that the next edge answers this one. Loops and answers are not answered.
     departure
-        The chance, for each node that arrives, that a uniformly chosen active node leaves. It
-        keeps its edges and is never picked again. In the long run, the share that has left.
+        The share of the nodes that have left, in the long run. Whenever the nodes grow by one to
+        n, each active one leaves with chance ``departure / (1 - departure) / n``. It keeps its
+        edges and is never picked again.
 
     Examples
     --------
@@ -103,5 +104,6 @@ class DirectedAttachment:
     def rules(self) -> Rules:
         """Return the parameters in the form that the simulator takes."""
         bounds = np.cumsum([getattr(self, name) for name in SCENARIOS], dtype=float)
-        others = (self.delta_in, self.delta_out, 1 - 1 / self.m, self.reciprocity, self.departure)
+        further, hazard = 1 - 1 / self.m, self.departure / (1 - self.departure)
+        others = self.delta_in, self.delta_out, further, self.reciprocity, hazard
         return Rules(*map(float, (*bounds[:4] / bounds[4], *others)))

@@ -26,7 +26,7 @@ class Rules(NamedTuple):
     delta_out: float
     further: float
     reciprocity: float
-    departure: float
+    hazard: float
     addition: float = 0.0
     superstar: float = 0.0
 
@@ -110,7 +110,7 @@ def _grow(
         return active[int(rng.random() * n_active)], 0
 
     for edge in range(first, len(edges)):
-        source, target, n_before = NOBODY, NOBODY, n_nodes
+        source, target, n_before, to_usual_target = NOBODY, NOBODY, n_nodes, True
         if rules.reciprocity > 0 and unanswered and rng.random() < rules.reciprocity:
             source, target = edges[edge - 1, 1], edges[edge - 1, 0]
         elif rules.further > 0 and newcomer != NOBODY and rng.random() < rules.further:
@@ -126,7 +126,7 @@ def _grow(
                 if star == NOBODY:
                     star = n_nodes
                     n_nodes, n_before = n_nodes + 1, n_before + 1
-                source, target = n_nodes, star
+                source, target, to_usual_target = n_nodes, star, False
             elif rules.addition > 0 and rng.random() < rules.addition:
                 source = active[int(rng.random() * n_active)]
                 target = active[int(rng.random() * n_active)]
@@ -138,20 +138,22 @@ def _grow(
                     source, target = n_nodes, n_nodes + (chance < rules.to_xi)
                 elif chance >= rules.to_beta:
                     target = n_nodes
+        # Known before the picks, so that no branch has to wait for their reads from memory.
+        n_after = max(source, target) + 1
         if source == NOBODY:
             source, n_sources = pick(sources, n_sources, n_active, rules.delta_out)
         if target == NOBODY:
             target, n_targets = pick(targets, n_targets, n_active, rules.delta_in)
-        while n_nodes <= max(source, target):
+        while n_nodes < n_after:
             active[n_active] = n_nodes
             n_active, n_nodes = n_active + 1, n_nodes + 1
-            if rules.departure > 0 and rng.random() < rules.departure:
-                n_leaving += 1
+            if rules.hazard > 0:
+                leaving = rng.poisson(rules.hazard * n_active / n_nodes)
+                n_leaving = min(n_leaving + leaving, n_active - 1)
         edges[edge, 0], edges[edge, 1] = source, target
         sources[n_sources], targets[n_targets] = source, target
-        n_sources += source != star
-        n_targets += target != star
-        if rules.further > 0 or rules.reciprocity > 0:
+        n_sources, n_targets = n_sources + 1, n_targets + to_usual_target
+        if (rules.further > 0 or rules.reciprocity > 0) and to_usual_target:
             answers = unanswered and source == edges[edge - 1, 1] and target == edges[edge - 1, 0]
             newcomer, unanswered = follow(source, target, source >= n_before, answers, newcomer)
         else:

@@ -134,7 +134,7 @@ class LimitLaw:
                 shape_in, shape_out = self.delta_in + born_in, self.delta_out + born_out
                 slope = index + shape_in + power * shape_out
                 term = math.log(share * index) - math.lgamma(shape_in) - math.lgamma(shape_out)
-                term += (shape_in - 1) * log_x + (shape_out - 1) * log_y  # type: ignore[assignment]
+                term += (shape_in - 1) * log_x + (shape_out - 1) * log_y
                 total = np.logaddexp(total, term + _log_integral(slope, power, log_x, log_y))
         return total
 

@@ -1,6 +1,6 @@
 """Departures from the directed model: parameters that change, and corrupted networks."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import ClassVar
@@ -35,7 +35,11 @@ class Piecewise:
     directed: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        if np.ndim(self.changes) != 1 or np.shape(self.models) != (len(self.changes) + 1,):  # type: ignore[arg-type]
+        if not (
+            isinstance(self.models, Sized)
+            and isinstance(self.changes, Sized)
+            and len(self.models) == len(self.changes) + 1
+        ):
             raise InputError("Give a list of models, and a list of changes that is one shorter.")
         for model in self.models:
             _require_directed(model)

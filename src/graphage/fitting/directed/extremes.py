@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from graphage.arrays import Floats
+from graphage.arrays import Floats, Ints
 from graphage.errors import InputError
 from graphage.fitting.directed.degrees import Degrees, Rise, Solution, solve_with_loops
 from graphage.fitting.directed.estimate import IOTAS, Estimate
@@ -79,7 +79,7 @@ def _fit_angles(
     index_in: float,
     index_out: float,
     log_tangents: Floats,
-    counts: Floats,
+    counts: Ints,
 ) -> Solution:
     from scipy.optimize import minimize_scalar
 

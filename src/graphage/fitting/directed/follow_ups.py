@@ -63,8 +63,8 @@ def estimate_follow_ups(
     doubtful = np.flatnonzero(answers | continues)
     doubtful_trace = Trace(*(column[doubtful] for column in trace))  # type: ignore[arg-type]
     could_answer, could_continue = may_answer[doubtful], may_continue[doubtful]
-    n_unanswered = np.count_nonzero(may_answer) - np.count_nonzero(could_answer)
-    n_stopped = np.count_nonzero(may_continue) - np.count_nonzero(could_continue)
+    n_unanswered = int(may_answer.sum() - could_answer.sum())
+    n_stopped = int(may_continue.sum() - could_continue.sum())
     as_answer = answers[doubtful].astype(float)
 
     weights = Weights(1.0 - (answers | continues), 1.0 - answers)

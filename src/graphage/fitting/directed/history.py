@@ -31,7 +31,7 @@ def estimate_history(
     """
     if plain is None or drew_target is None:
         plain = drew_target = np.ones(len(trace.scenario))
-    counts = np.bincount(trace.scenario, plain, len(SCENARIOS))
+    counts = np.bincount(trace.scenario, plain, len(SCENARIOS)).astype(float)
     total = float(counts.sum())
     parameters = dict(zip(SCENARIOS, (counts / (total or math.nan)).tolist(), strict=True))
     spreads = {name: _share_spread(share, total) for name, share in parameters.items() if total}
