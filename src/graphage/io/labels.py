@@ -38,10 +38,48 @@ def number_objects(names: list[Any]) -> tuple[Ints, NDArray[Any]]:
     return indices, label_array(index)
 
 
-def number_text(source: "pl.Series", target: "pl.Series") -> tuple[Ints, NDArray[Any]]:
-    """Number two columns of text labels, giving edges and labels."""
-    indices, labels = number_objects([x for pair in zip(source, target, strict=True) for x in pair])
-    return indices.reshape(-1, 2), labels
+def number_text(source: "pl.Series", target: "pl.Series") -> tuple[Ints, "pl.Series"]:
+    """Number two columns of text in order of first appearance, giving edges and labels.
+
+    Sorting hashes is several times faster than a hash table, which misses the cache.
+
+    >>> import polars as pl
+    >>> edges, labels = number_text(pl.Series(["b", "a"]), pl.Series(["a", "c"]))
+    >>> edges.tolist(), labels.to_list()
+    ([[0, 1], [1, 2]], ['b', 'a', 'c'])
+    """
+    import polars as pl
+
+    names = pl.concat([source.alias("name"), target.alias("name")], rechunk=True)
+
+    def at(ends: Ints) -> "pl.Series":
+        return names.gather((ends >> 1) + (ends & 1) * len(source))
+
+    first = _first_with_same_hash(names.hash().to_numpy().reshape(2, -1).T.flatten())
+    repeats = np.flatnonzero(first != np.arange(len(first), dtype=np.int32))
+    blocks = np.array_split(repeats, len(repeats) // 2**20 + 1)
+    collided = np.concatenate([ends[(at(ends) != at(first[ends])).to_numpy()] for ends in blocks])
+    if len(collided):
+        exact = pl.DataFrame({"end": collided, "name": at(collided)})
+        first[collided] = exact.select(pl.col("end").min().over("name")).to_series().to_numpy()
+    is_new = first == np.arange(len(first), dtype=np.int32)
+    edges = (np.cumsum(is_new, dtype=np.int32) - 1).take(first).astype(np.int64)
+    return edges.reshape(-1, 2), at(np.flatnonzero(is_new))
+
+
+def _first_with_same_hash(keys: NDArray[np.uint64]) -> Ints:
+    """For each position, find the first with the same leading bits. ``keys`` is used up."""
+    bits = np.uint64(len(keys).bit_length())
+    keys >>= bits
+    keys <<= bits
+    keys |= np.arange(len(keys), dtype=np.uint32)
+    keys.sort()
+    position = keys.astype(np.int32) & np.int32(2 ** int(bits) - 1)
+    keys >>= bits
+    starts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
+    first = np.empty(len(keys), np.int32)
+    first[position] = np.repeat(position[starts], np.diff(starts, append=len(keys)))
+    return first
 
 
 def find_node(network: Network, label: Any) -> int:

@@ -1,15 +1,144 @@
-"""The front door for files."""
+"""The front door for files: which format one has, and which reader takes it."""
 
-from typing import Any
+import re
+from dataclasses import replace
+from importlib import import_module
+from typing import IO
 
-import polars as pl
-
-from graphage.io.labels import number_text
+from graphage.errors import InputError, require_choice
+from graphage.io.destinations import PathLike
+from graphage.io.documents import Document, ReadOptions
 from graphage.network import Network
 
+_READERS = {
+    "table": "text_tables.read_table",
+    "konect": "text_tables.read_konect",
+    "xlsx": "binary_tables.read_workbook",
+    "parquet": "binary_tables.read_parquet",
+    "graphml": "xml_graphs.read_xml_graph",
+    "gexf": "xml_graphs.read_xml_graph",
+    "gml": "gml.read_gml",
+    "pajek": "pajek.read_pajek",
+    "mtx": "matrix_market.read_matrix_market",
+    "newick": "newick.read_newick",
+    "nexus": "newick.read_nexus",
+    "auspice": "json_files.read_json",
+    "json": "json_files.read_json",
+}
+_ALIASES = {
+    **dict.fromkeys(["csv", "tsv", "txt", "snap", "edgelist"], "table"),
+    **dict.fromkeys(["nwk", "treefile"], "newick"),
+    **dict.fromkeys(["matrixmarket", "matrix_market", "matrix-market"], "mtx"),
+    **{"nex": "nexus", "net": "pajek", "excel": "xlsx", "xls": "xlsx", "ods": "xlsx"},
+}
+_OPENINGS = {
+    "nexus": rb"#NEXUS\b",
+    "mtx": rb"%+ *MatrixMarket\b",
+    "konect": rb"% *(sym|asym|bip)\b",
+    "pajek": rb"(%[^\n]*+\s*+)*+\*(vertices|network)\b",
+    "graphml": rb"<(\?xml|!--|!DOCTYPE (graphml|gexf)|(\w+:)?graphml\b|gexf\b)",
+    "gml": rb'(#[^\n]*+\s*+|(?!graph\b)\w++\s++("[^"]*+"|[\d.]++)\s++){0,50}+graph\s*\[(\s|\w+\s)',
+    "json": rb'\{\s*"|\[\s*(\{\s*"|\[\s*["0-9][^\]]*\]\s*(,\s*\[|\]))',
+    "newick": rb"(\[[^\]]*+\]\s*+)*+\(",
+}
+_NOT_NETWORKS = {
+    rb"<(!DOCTYPE html|html)\b": "is a web page; download the data file itself",
+    rb"version https://git-lfs": "is a Git LFS pointer; fetch the data with 'git lfs pull'",
+    rb"(strict\s+)?(di)?graph\b[^\n,;]*\{": "is a Graphviz file; save it as GraphML or CSV",
+    rb"RD[XA][23]\n": "is an R data file; save the edges with write.csv",
+}
 
-def read(path: Any, *, directed: bool | None = None, **options: Any) -> Network:
-    """Read a delimited edge list with a header."""
-    frame = pl.read_csv(path, separator="," if ".csv" in str(path) else "\t", infer_schema=False)
-    times = frame["time"].cast(pl.Float64).to_numpy() if "time" in frame.columns else None
-    return Network(*number_text(frame[:, 0], frame[:, 1]), times, bool(directed))
+
+def read(
+    path: PathLike | IO[bytes] | IO[str],
+    *,
+    source: str | int | None = None,
+    target: str | int | None = None,
+    time: str | int | None = None,
+    directed: bool | None = None,
+    format: str | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    date_format: str | None = None,
+) -> Network:
+    """Read a network from a table, a graph file or a tree, compressed or not.
+
+    Nothing is dropped, and labels keep their spelling. ``.notes`` says how the file was read.
+
+    Parameters
+    ----------
+    path
+        A path, an open file, or ``"-"`` for standard input.
+    source, target
+        A table's columns of nodes, by name or by number from 1. By default, found by name.
+    time
+        The column or attribute that holds times, or ``"none"`` to read no times.
+    directed
+        Whether edges have a direction. By default, as the file says; a plain table does not.
+    format
+        One of table, konect, xlsx, parquet, json, graphml, gexf, gml, pajek, mtx, newick, nexus
+        and auspice. By default, told from the contents.
+    separator
+        What parts a table's columns: one character, ``"tab"`` or ``"space"``.
+    encoding
+        The text's encoding. UTF-8, UTF-16 and Windows-1252 need not be named.
+    sheet
+        Which sheet of a workbook, file of an archive or tree of several: a name or a number.
+    date_format
+        How dates are written, such as ``"%d/%m/%Y"``.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, malformed, ambiguous or past a limit.
+
+    Examples
+    --------
+    >>> from io import StringIO
+    >>> read(StringIO("case;infector;onset\\nAnn;;2020-03-01\\nBob;Ann;2020-03-06"))
+    <Network: 2 nodes, 1 directed edges, 1 dated>
+    """
+    if format is not None:
+        format = _ALIASES.get(str(format).lower(), str(format).lower())
+        require_choice("format", format, _READERS)
+    options = ReadOptions(source, target, time, separator, encoding, sheet, date_format)
+    document = Document(path, options)
+    module, function = _READERS[format or detect_format(document)].split(".")
+    network: Network = getattr(import_module(f"graphage.io.{module}"), function)(document)
+    if network.n_edges == 0:
+        raise InputError(f"{document.name} holds no edges; check the step that wrote it.")
+    return replace(
+        network,
+        directed=network.directed if directed is None else directed,
+        notes=(*network.notes, *document.notes),
+    )
+
+
+def detect_format(document: Document) -> str:
+    """Tell a format from how the file opens or, failing that, from its name."""
+    if document.is_workbook:
+        return "xlsx"
+    if document.content.startswith(b"PAR1") and b"\0" in document.content:
+        return "parquet"
+    if document.options.separator is not None and not document.file_name.startswith("out."):
+        return "table"
+    for opening, problem in _NOT_NETWORKS.items():
+        if re.match(rb"\s*" + opening, document.content[:1000], re.IGNORECASE):
+            raise InputError(f"{document.name} {problem}.")
+    head = document.utf8[: 2**20].lstrip()
+    for format, opening in _OPENINGS.items():
+        if re.match(opening, head, re.IGNORECASE) and (format != "newick" or _is_tree(document)):
+            return format
+    by_name = _ALIASES.get(document.suffix[1:], document.suffix[1:])
+    if by_name in ("graphml", "gexf", "gml", "mtx", "newick", "nexus", "json", "parquet"):
+        return by_name
+    is_konect = document.file_name.startswith("out.") and re.match(rb"%|[0-9]+\s", head)
+    return "konect" if is_konect and by_name != "table" else "table"
+
+
+def _is_tree(document: Document) -> bool:
+    """Tell a tree from an edge list whose labels are in brackets, such as grid points."""
+    text = document.utf8.strip()
+    first_line, _, rest = text.partition(b"\n")
+    return text.endswith(b";") or not rest or first_line.count(b"(") != first_line.count(b")")

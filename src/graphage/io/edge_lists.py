@@ -1,0 +1,253 @@
+"""A table understood as a network: an edge list, or a line list of cases and their infectors."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from graphage.arrays import Ints
+from graphage.errors import InputError
+from graphage.io.documents import ReadOptions, listed, shown
+from graphage.io.headers import Ends, are_automatic, choose_ends, choose_time, is_value, names_time
+from graphage.io.labels import number_integers, number_text
+from graphage.io.table import Table, as_labels
+from graphage.io.time_parsing import CLOCK, DATE, MISSING, Times, are_unix_stamps
+from graphage.network import Network, counted, weak_components
+
+_ARROWS = ["->", "-->", "--", "=>", "<->", "pp", "pd"]
+
+
+def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool = True) -> Network:
+    """Choose a table's columns and build the network that they hold."""
+    if len(table.columns) < 2:
+        raise table.error(
+            0, "there is one column, and an edge needs two; add the other, or check --separator"
+        )
+    if not len(table):
+        raise InputError(f"{table.origin} has no rows; give at least one edge.")
+    _refuse_matrix(table)
+    notes: list[str] = []
+    table = _join_date_and_clock(_without_repeated_headers(table, notes), options)
+    ends = _choose_ends(table, options)
+    time = _choose_time(table, ends, options)
+    notes.insert(0, _describe_columns(table, ends, time))
+    source, target = (as_labels(table.columns[end]) for end in (ends.source, ends.target))
+    if text_labels or source.dtype != target.dtype:
+        source, target = source.cast(pl.String), target.cast(pl.String)
+    _refuse_totals(table, source, target)
+    _require_filled(table, ends.target, target)
+    is_root = _marks_root(source, target, notes) if ends.is_line_list else None
+    if is_root is None:
+        _require_filled(table, ends.source, source)
+    else:
+        source = target.zip_with(is_root, source)
+    times = Times(np.empty(0), "number") if time is None else table.times(time, options.date_format)
+    del table  # the columns are as large as all that follows
+    edges, labels = _number_nodes(source, target, notes)
+    network = Network(
+        edges,
+        labels,
+        None if time is None else times.values,
+        time_unit=times.unit,
+        notes=(*notes, *times.notes),
+    )
+    return network if is_root is None else _as_line_list(network, is_root.to_numpy())
+
+
+def _number_nodes(
+    source: pl.Series, target: pl.Series, notes: list[str]
+) -> tuple[Ints, NDArray[Any]]:
+    if source.dtype != pl.String:
+        return number_integers(np.column_stack([source.to_numpy(), target.to_numpy()]))
+    edges, labels = number_text(source, target)
+    if (labels.str.len_bytes() != labels.str.len_chars()).any():
+        # An accent can be stored in two ways, and a space may be a no-break one.
+        spelling = labels.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
+        if (spelling != labels).any() and (merged := len(labels) - spelling.n_unique()):
+            notes.append(
+                f"Merged {counted(merged, 'label')} with another that differs only in how an "
+                "accent or a space is encoded."
+            )
+            edges = number_text(spelling, spelling)[0][:, 0][edges]
+            labels = labels.filter(spelling.is_first_distinct())
+    return edges, labels.to_numpy()
+
+
+def _choose_ends(table: Table, options: ReadOptions) -> Ends:
+    names = table.header
+    if are_automatic(names) and options.source not in names and options.target not in names:
+        names = [""] * len(names)
+    ends = choose_ends(table.origin, names, options)
+    if any(names) or len(names) < 3 or (options.source, options.target) != (None, None):
+        return ends
+    first, second = (table.columns[end].head(1000) for end in (ends.source, ends.target))
+    if second.dtype == pl.String and second.is_in(_ARROWS).all():
+        return Ends(0, 2)
+    if _holds_times(first) and not _holds_times(second):
+        raise table.error(
+            0, "the first column holds times; say so with --time 1, or give --source and --target"
+        )
+    return ends
+
+
+def _choose_time(table: Table, ends: Ends, options: ReadOptions) -> int | None:
+    names = table.header
+    if options.time is None:
+        names = ["" if at in (ends.source, ends.target) else name for at, name in enumerate(names)]
+    time = choose_time(table.origin, names, options)
+    if time in (ends.source, ends.target):
+        raise InputError(f"{table.origin}: {table.title(time)} cannot hold both nodes and times.")
+    if options.time is None and (table.names is None or are_automatic(table.names)):
+        filled = [at for at, column in enumerate(table.columns) if column.count()]
+        if filled and filled[-1] not in (ends.source, ends.target):
+            last = table.columns[filled[-1]]
+            if options.date_format is not None or _holds_times(last):
+                return filled[-1]
+    return time
+
+
+def _holds_times(column: pl.Series) -> bool:
+    """Whether a column with no name plainly holds dates, or Unix times in s or ms."""
+    if column.dtype != pl.String and not column.dtype.is_numeric():
+        return column.dtype in (pl.Date, pl.Datetime)
+    sample = column.drop_nulls().head(1000).cast(pl.String).str.to_lowercase()
+    sample = sample.filter(~sample.is_in(MISSING))
+    numbers = sample.str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+    if 2 * len(numbers) > len(sample):
+        return are_unix_stamps(numbers) or are_unix_stamps(numbers, per_second=1000)
+    return 2 * sample.str.contains(f"^{DATE}([t, ]|$)").sum() > len(sample)
+
+
+def _join_date_and_clock(table: Table, options: ReadOptions) -> Table:
+    """Make one column of a date and the time of day that follows it."""
+    for at in range(len(table.columns) - 1):
+        day, clock = table.columns[at : at + 2]
+        names = table.header[at : at + 2]
+        if options.time is not None or options.date_format is not None:
+            break
+        if (day.dtype, clock.dtype) != (pl.String, pl.String) or not clock.count():
+            continue
+        if not (all(map(names_time, names)) if table.names else at >= 2):
+            continue
+        if clock.head(1000).str.contains(f"(?i)^{CLOCK}( ?[ap]m)?$").all() and _holds_times(day):
+            joined = day + (" " + clock).fill_null("")
+            columns = [*table.columns[:at], joined, *table.columns[at + 2 :]]
+            header = [*table.header[:at], " and ".join(names), *table.header[at + 2 :]]
+            return replace(table, columns=columns, names=table.names and header)
+    return table
+
+
+def _describe_columns(table: Table, ends: Ends, time: int | None) -> str:
+    note = f"Edges run from {table.title(ends.source)} to {table.title(ends.target)}"
+    note += "; no times were read." if time is None else f", with times in {table.title(time)}."
+    unused = [
+        table.title(at)
+        for at, column in enumerate(table.columns)
+        if at not in (ends.source, ends.target, time) and column.count()
+    ]
+    if unused:
+        rest = f" and {len(unused) - 5} more" if len(unused) > 5 else ""
+        note += f" Not used: {', '.join(unused[:5])}{rest}."
+    first = [str(table.columns[end][0]) for end in (ends.source, ends.target)]
+    if table.names is None and table.lines is not None and not all(map(is_value, first)):
+        note += f" There is no header: the first edge is {listed(first)}."
+    return note
+
+
+def _without_repeated_headers(table: Table, notes: list[str]) -> Table:
+    """Drop the headers that joining files leaves among the rows."""
+    if table.names is None or table.lines is None:
+        return table
+    named = [
+        (name, column) for name, column in zip(table.names, table.columns, strict=True) if name
+    ]
+    if len(named) < 2 or not (repeated := named[0][1] == named[0][0]).any():
+        return table
+    for name, column in named[1:]:
+        repeated &= column == name
+    repeated = repeated.fill_null(False)
+    mentions = sum(column.is_in(table.names).sum() for _, column in named)
+    # In a flow network, "source" and "target" are nodes.
+    if not repeated.any() or repeated.all() or (len(named) == 2 and mentions > 2 * repeated.sum()):
+        return table
+    notes.append(f"Skipped {counted(int(repeated.sum()), 'repeat')} of the header.")
+    return table.filter(~repeated)
+
+
+def _refuse_matrix(table: Table) -> None:
+    size = len(table)
+    if size < 3 or len(table.columns) not in (size, size + 1):
+        return
+    if any(column.dtype.is_nested() or column.dtype == pl.Object for column in table.columns):
+        return
+    text = [column.cast(pl.String, strict=False) for column in table.columns]
+    is_labelled = text[0].to_list() == table.header[1:]
+    is_square = len(text) == size and all(
+        column[at] in ("0", "0.0") and column.cast(pl.Float64, strict=False).count() == size
+        for at, column in enumerate(text)
+    )
+    if is_labelled or (is_square and (table.names is None or size > 4)):
+        raise InputError(
+            f"{table.origin} is an adjacency matrix; list one edge a row under the header "
+            "source,target, or pass a SciPy sparse matrix."
+        )
+
+
+def _refuse_totals(table: Table, source: pl.Series, target: pl.Series) -> None:
+    if table.lines is None or len(table) < 2:
+        return
+    first, *rest = (str(column[-1] or "") for column in table.columns)
+    is_sum = re.fullmatch(r"(grand )?totals?:?|sum", first, re.IGNORECASE)
+    if is_sum and not re.search(r"[^\W\d]", "".join(rest)):
+        mentions = sum((end.cast(pl.String) == first).sum() for end in (source, target))
+        if mentions <= 1:
+            raise table.error(len(table) - 1, f"{shown(first)} is a totals row; delete it")
+
+
+def _require_filled(table: Table, column: int, labels: pl.Series) -> None:
+    if labels.has_nulls():
+        raise table.error(
+            labels.is_null().arg_true()[0],
+            f"{table.title(column)} is empty; fill it in or delete the row (only under a "
+            "header such as infector or parent does an empty cell mark a root)",
+        )
+
+
+def _marks_root(infector: pl.Series, case: pl.Series, notes: list[str]) -> pl.Series:
+    spelled = infector.cast(pl.String)
+    is_blank = spelled.str.to_lowercase().is_in([*MISSING, "-1"]).fill_null(False)
+    if is_blank.any():
+        is_blank &= ~infector.is_in(case.implode()).fill_null(False)
+    if is_blank.any():
+        marks = spelled.filter(is_blank).unique(maintain_order=True).to_list()
+        notes.append(f"Took {listed(marks)} to mean that a case has no known source.")
+    return is_blank | infector.is_null()
+
+
+def _as_line_list(rows: Network, is_root: NDArray[np.bool_]) -> Network:
+    """Turn a network with a loop for each root's row into the forest that the rows describe."""
+    edges = rows.edges[~is_root]
+    node_times = None
+    if rows.times is not None:
+        node_times = np.full(rows.n_nodes, np.nan)
+        np.fmin.at(node_times, rows.edges[:, 1], rows.times)
+    is_first = np.ones(rows.n_nodes, bool)
+    is_first[edges[edges[:, 0] != edges[:, 1], 1]] = False
+    count, component = weak_components(edges, rows.n_nodes)
+    firsts = np.bincount(component[is_first], minlength=count)
+    roots = np.flatnonzero(is_first & (firsts[component] == 1))
+    note = f"Each row is a node and its source, which gives {counted(len(roots), 'root')}."
+    if unrooted := count - len(roots):
+        note += f" No single root was found for {counted(unrooted, 'component')}."
+    return replace(
+        rows,
+        edges=edges,
+        times=None if rows.times is None else rows.times[~is_root],
+        directed=True,
+        roots=roots,
+        node_times=node_times,
+        notes=(*rows.notes, note),
+    )

@@ -1,0 +1,242 @@
+"""What column names mean, and which row of a table holds them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from graphage.errors import InputError
+from graphage.io.documents import ReadOptions, find_name, listed
+from graphage.io.time_parsing import DATE, MISSING
+
+Row = list[str]
+
+_FILLER = "id|ids|node|vertex|name|label|no|nr|num|number|user|index|idx|key|code"
+_SOURCES = "source|src|from|sender|citing|caller|origin|ego|follower"
+_TARGETS = (
+    "target|tgt|trg|dst|dest|destination|to|receiver|recipient|cited|callee|alter|followee|sink"
+)
+_PARENTS = "infector|parent|ancestor|infectedby|sourcecase|sourceofinfection"
+_CHILDREN = "case|child|infectee|descendant|offspring|infected|patient"
+# Sources, targets, and whether each row is a node with the one that it came from. Best first.
+_PAIRS = [
+    ("source", "target", False),
+    (_PARENTS, _CHILDREN, True),
+    ("from", "to", False),
+    (_SOURCES, _TARGETS, False),
+    (_PARENTS, _TARGETS, True),
+    ("source", _CHILDREN, True),
+    (_PARENTS, "id|node|name|label", True),
+    ("case", "contact", False),
+]
+_LETTER_PAIRS = [("u", "v"), ("i", "j"), ("a", "b"), ("x", "y"), ("start", "end"), ("row", "col")]
+_TIME = re.compile(
+    r"(unix|epoch|num|event|onset|start|created)?(time|date|timestamp|datetime|year|day|onset|ts)"
+    r"(of.+)?|epoch|timestep|datum|fecha|zeit"
+)
+_TIME_ALONE = {"t", "when", "days", "years", "times", "dates", "week", "month", "step", "stage"}
+_TIME_ALONE |= {"created", "createdat", "createdutc", "sentat"}
+_NOT_TIME = {"zone", "duration", "travel", "elapsed", "spent", "low", "high", "sd", "per", "old"}
+_ATTRIBUTES = {"weight", "type", "score", "value", "count", "rating", "sign", "edge", "length"}
+_ATTRIBUTES |= {"interaction", "relation", "distance", "unnamed", "w", "rank", "notes"}
+_NODE_WORDS = {"node", "vertex", "id", "name", "user", "person", "gene", "protein", "author"}
+_NODE_WORDS |= {"actor", "interactor", "species", "paper", "character", "strain", "taxon"}
+_VALUE = re.compile(rf"[+-]?[0-9.,]*[0-9]([eE][+-]?[0-9]+)?|{DATE}([t ].*)?", re.IGNORECASE)
+_AUTOMATIC = re.compile(r"(v|x|var|col|column|field|f)?[_ ]?[0-9]+", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Ends:
+    """The columns that hold each edge's two nodes."""
+
+    source: int
+    target: int
+    is_line_list: bool = False
+
+
+def words(name: str) -> list[str]:
+    """Split a name into lower-case words.
+
+    >>> words("FromNodeID"), words("date_of_onset2")
+    (['from', 'node', 'id'], ['date', 'of', 'onset', '2'])
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
+    return re.findall(r"[^\W\d_]+|\d+", spaced.lower())
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is a number or a date, as no column name is."""
+    return len(cell) < 60 and _VALUE.fullmatch(cell) is not None
+
+
+def names_time(name: str) -> bool:
+    """Whether a column's name says that it holds times."""
+    parts = words(name)
+    if _NOT_TIME.intersection(parts):
+        return False
+    return "".join(parts) in _TIME_ALONE or any(map(_TIME.fullmatch, parts))
+
+
+def are_automatic(names: Sequence[str]) -> bool:
+    """Whether names are a program's stand-ins, such as V1, V2, V3."""
+    return all(_AUTOMATIC.fullmatch(name) for name in names)
+
+
+def _best_matches(names: Sequence[str], role: str) -> tuple[int, list[int]]:
+    """Score names for a role: 2 for ``source_id``, 1 for ``source_airport``. Return the best."""
+    scores = []
+    for name in names:
+        parts = words(name)
+        if re.fullmatch(f"({_FILLER}){{0,3}}({role})({_FILLER}){{0,3}}", "".join(parts)):
+            scores.append(2)
+        else:
+            has_word = len(parts) <= 4 and any(re.fullmatch(role, part) for part in parts)
+            scores.append(int(has_word and not names_time(name)))
+    best = max(scores, default=0)
+    return best, [column for column, score in enumerate(scores) if score == best > 0]
+
+
+def _named_ends(names: Sequence[str]) -> tuple[int, list[int], list[int], bool]:
+    """Return the score of the best pair of roles, each role's columns, and if it is a line list."""
+    best: tuple[int, list[int], list[int], bool] = (0, [], [], False)
+    for source_role, target_role, is_line_list in _PAIRS:
+        source_score, sources = _best_matches(names, source_role)
+        if sources:
+            others = ["" if column in sources else name for column, name in enumerate(names)]
+            target_score, targets = _best_matches(others, target_role)
+            if targets and source_score + target_score > best[0]:
+                best = (source_score + target_score, sources, targets, is_line_list)
+    return best
+
+
+def _twins(names: Sequence[str]) -> tuple[int, int] | None:
+    """Find the first two names that differ only as gene1 and gene2, or u and v, do."""
+    spelled = [words(name) for name in names]
+    for one, other in [("1", "2"), *_LETTER_PAIRS]:
+        for column, parts in enumerate(spelled):
+            if one in parts and not names_time(names[column]):
+                twin = [other if part == one else part for part in parts]
+                if twin in spelled:
+                    return column, spelled.index(twin)
+    return None
+
+
+def names_ends(row: Row, below: Sequence[Row], options: ReadOptions) -> bool:
+    """Whether a row plainly names the source and target columns."""
+    asked = [name for name in (options.source, options.target) if isinstance(name, str)]
+    asked = [name for name in asked if not name.isdigit()]
+    if asked and all(find_name(name, row) is not None for name in asked):
+        return True
+    score, sources, targets, _ = _named_ends(row)
+    if score == 4:
+        return True
+    return score > 0 and not any(_recurs(row[end], below) for end in (sources[0], targets[0]))
+
+
+def looks_like_header(row: Row, below: Sequence[Row], options: ReadOptions) -> bool:
+    """Whether the first row of a table, whose names are not the usual ones, is a header."""
+    if not below:
+        return False
+    if not row[0] and all(row[1:]) and len(row) > 2 and all(other[0] for other in below):
+        return True  # pandas and R leave the column of row names unnamed
+    if isinstance(options.time, str) and not options.time.isdigit() and options.time in row:
+        return True
+    if any(map(is_value, row)):
+        return False
+    for column, name in enumerate(row):
+        cells = [other[column] for other in below if column < len(other)]
+        cells = [cell for cell in cells if cell.lower() not in MISSING]
+        is_label = name.lower() in MISSING or any(name in other for other in below)
+        if cells and not is_label and all(map(is_value, cells)):
+            return True
+    if any(_recurs(name, below) for name in row):
+        return False
+    known = _NODE_WORDS | _ATTRIBUTES | set(f"{_SOURCES}|{_TARGETS}|{_PARENTS}".split("|"))
+    is_known = [bool(known.intersection(words(name))) or names_time(name) for name in row]
+    return all(is_known) or sum(is_known) > 1 or (are_automatic(row) and row[0] in ("V1", "X1"))
+
+
+def _recurs(name: str, below: Sequence[Row]) -> bool:
+    """Whether cells below begin with the same word, as the labels node1, node2, node3 do."""
+    first = words(name)[:1]
+    return bool(first) and any(words(cell)[:1] == first for row in below for cell in row[:50])
+
+
+def require_column(origin: str, option: str, wanted: str | int, names: Sequence[str]) -> int:
+    """Find the column that an option names."""
+    column = find_name(wanted, names)
+    if column is None:
+        known = f"its columns are {listed(names, 20)}"
+        if not any(names):
+            known = f"it has no header, so give a number from 1 to {len(names)}"
+        raise InputError(f"{origin} has no column {wanted!r} for --{option}; {known}.")
+    return column
+
+
+def choose_ends(origin: str, names: Sequence[str], options: ReadOptions) -> Ends:
+    """Choose the source and target columns. A table without a header has empty names."""
+    _, sources, targets, is_line_list = _named_ends(names)
+    if not sources and (twins := _twins(names)):
+        sources, targets = [twins[0]], [twins[1]]
+    elif not sources:
+        sources = _best_matches(names, f"{_SOURCES}|{_PARENTS}")[1]
+        targets = _best_matches(names, _TARGETS)[1]
+    by_name = sources, targets
+    if options.source is not None:
+        sources = [require_column(origin, "source", options.source, names)]
+    if options.target is not None:
+        targets = [require_column(origin, "target", options.target, names)]
+    if options.source is None:
+        sources = [column for column in sources if column not in targets]
+    if options.target is None:
+        targets = [column for column in targets if column not in sources]
+    free = [column for column in _node_columns(names, options) if column not in sources + targets]
+    if not any(names) or len(free) == (not sources) + (not targets):
+        sources = sources or free[:1]
+        targets = targets or [column for column in free if column not in sources][:1]
+    if len(sources) != 1 or len(targets) != 1:
+        unclear = [
+            end for end, found in [("source", sources), ("target", targets)] if len(found) != 1
+        ]
+        among = f" among {listed(names, 20)}" if any(names) else ""
+        raise InputError(
+            f"{origin}: cannot tell the {' and '.join(unclear)} of each edge{among}; "
+            f"name the column with {' and '.join(f'--{end}' for end in unclear)}."
+        )
+    if sources == targets:
+        raise InputError(f"{origin}: --source and --target name the same column; give two.")
+    is_line_list &= (sources, targets) == by_name
+    return Ends(
+        *sources, *targets, is_line_list or _best_matches([names[sources[0]]], _PARENTS)[0] > 0
+    )
+
+
+def _node_columns(names: Sequence[str], options: ReadOptions) -> list[int]:
+    """The columns that could hold nodes: not times, weights or row numbers."""
+    time = None if options.time is None else find_name(options.time, names)
+    columns = [column for column in range(len(names)) if column != time]
+    if not any(names):
+        return columns
+    columns = [
+        column
+        for column in columns
+        if names[column]
+        and not names_time(names[column])
+        and not _ATTRIBUTES.intersection(words(names[column]))
+    ]
+    is_row_number = len(columns) > 2 and names[columns[0]].lower() in ("id", "index", "#", "row")
+    return columns[1:] if is_row_number else columns
+
+
+def choose_time(origin: str, names: Sequence[str], options: ReadOptions) -> int | None:
+    """Choose the column or attribute that holds times, by option or by name."""
+    if not options.wants_times:
+        return None
+    if options.time is not None:
+        return require_column(origin, "time", options.time, names)
+    candidates = [column for column, name in enumerate(names) if names_time(name)]
+    if len(candidates) > 1:
+        raise InputError(
+            f"{origin}: each of {listed([names[column] for column in candidates])} could be the "
+            "time; choose one with --time, or give --time none."
+        )
+    return candidates[0] if candidates else None

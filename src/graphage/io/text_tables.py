@@ -1,0 +1,45 @@
+"""Delimited edge lists, with what SNAP's and KONECT's comments add to them."""
+
+import re
+from dataclasses import replace
+
+from graphage.io.delimited import read_delimited
+from graphage.io.documents import Document
+from graphage.io.edge_lists import network_from_table
+from graphage.network import Network
+
+KONECT_BANNER = re.compile(rb"\s*% *(sym|asym|bip)\b[^\n]*(?:\n% *([0-9]{1,18})(?: [ 0-9]*)?\n)?")
+_SNAP_DIRECTED = re.compile(rb"(?im)^# *Directed\b")
+_SNAP_SIZE = re.compile(rb"(?im)^# *Nodes: *[0-9]+\s+Edges: *([0-9]{1,18})\b")
+
+
+def read_table(document: Document) -> Network:
+    """Read a delimited edge list or line list."""
+    comments = document.utf8[:4096]
+    network = network_from_table(read_delimited(document), document.options)
+    if (size := _SNAP_SIZE.search(comments)) and int(size[1]) > network.n_edges:
+        document.notes.append(
+            f"The header announces {int(size[1]):,} edges and the file has {network.n_edges:,}: "
+            "it may be cut off."
+        )
+    return replace(network, directed=True) if _SNAP_DIRECTED.search(comments) else network
+
+
+def read_konect(document: Document) -> Network:
+    """Read KONECT's columns: source, target, weight, time."""
+    banner = KONECT_BANNER.match(document.utf8)
+    table, options = read_delimited(document), document.options
+    if banner and banner[2] and int(banner[2]) > len(table):
+        raise document.error(
+            2,
+            f"{int(banner[2]):,} edges are declared and {len(table):,} follow; fetch the file "
+            "again, or if it was shortened on purpose, delete this line",
+        )
+    if banner and banner[1] == b"bip" and len(table.columns) > 1:
+        left, right, *rest = table.columns
+        table = replace(table, columns=["left " + left, "right " + right, *rest])
+        document.notes.append("The network is bipartite, so 'left 1' and 'right 1' are two nodes.")
+    if options.time is None and table.names is None and len(table.columns) > 2:
+        options = replace(options, time=4 if len(table.columns) > 3 else "none")
+    network = network_from_table(table, options)
+    return replace(network, directed=banner is not None and banner[1] == b"asym")
