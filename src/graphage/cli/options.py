@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Group, Parameter
 
 if TYPE_CHECKING:
+    from graphage.arrays import Floats
     from graphage.network import Network
 
 _READING = Parameter(group=Group("Reading the file", sort_key=1))
@@ -48,7 +49,7 @@ class Input:
     encoding
         The text's encoding, such as utf-8 or cp1251.
     sheet
-        A workbook's sheet: its name, or its number from 1.
+        Which sheet, archived file or tree of several: its name, or its number from 1.
     date_format
         How dates are written, such as %d/%m/%Y.
     since
@@ -65,7 +66,7 @@ class Input:
         Keep only the largest connected part.
     """
 
-    file: Annotated[Path, Parameter(allow_leading_hyphen=False)]
+    file: Path
     _: KW_ONLY
     source: Annotated[str | None, _READING] = None
     target: Annotated[str | None, _READING] = None
@@ -92,6 +93,14 @@ class Input:
         from graphage.io.reading import read
 
         return self._select(read(self.file, **self._read_options()))
+
+    def load_values_or_network(self) -> "Floats | Network":
+        """Read a file with one number on each line as values, and any other as a network."""
+        from graphage.io.values import read_values_or_network
+        from graphage.network import Network
+
+        data = read_values_or_network(self.file, **self._read_options())
+        return self._select(data) if isinstance(data, Network) else data
 
     def _select(self, network: "Network") -> "Network":
         if self.since is not None or self.until is not None:

@@ -1,14 +1,23 @@
-"""Whatever a user passes as data, turned into a Network."""
+"""Whatever a user passes as data, turned into a Network.
+
+Arrays are a hot path, so everything that needs polars or a parser is imported where it is used.
+"""
 
 import os
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from graphage.errors import InputError
-from graphage.io.labels import number_integers, number_objects
+from graphage.io.labels import is_missing, number_integers, number_objects
 from graphage.network import Network
+
+_ACCEPTED = (
+    "give a path, a Network, an (m, 2) array or list of pairs, a pandas or polars frame, "
+    "a networkx or igraph graph, or a SciPy sparse matrix"
+)
 
 
 def as_network(data: Any, *, directed: bool | None = None) -> Network:
@@ -19,16 +28,9 @@ def as_network(data: Any, *, directed: bool | None = None) -> Network:
     >>> as_network([("ash", "elm"), ("elm", "oak")])
     <Network: 3 nodes, 2 undirected edges, 0 dated>
     """
-    if isinstance(data, Network):
-        network = data
-    elif isinstance(data, str | os.PathLike):
-        from graphage.io.reading import read
-
-        network = read(data, directed=directed)
-    elif hasattr(data, "columns"):
-        network = _from_pairs(data.to_numpy()[:, :2])
-    else:
-        network = _from_pairs(data)
+    if directed is not None and not isinstance(directed, bool | np.bool_):
+        raise InputError(f"directed must be True, False or None, not {directed!r}.")
+    network = _convert(data, directed)
     if network.n_edges == 0:
         raise InputError("The network has no edges; give at least one.")
     if directed is None or directed == network.directed:
@@ -39,18 +41,115 @@ def as_network(data: Any, *, directed: bool | None = None) -> Network:
 def with_times(network: Network, times: Any = None, *, ignore_times: bool = False) -> Network:
     """Replace the times that a network holds, its nodes' too, or drop them.
 
+    ``times`` has a number or a date for each edge, and NaN or None where unknown.
+
     >>> with_times(as_network([(0, 1), (1, 2)]), [3, None]).times.tolist()
     [3.0, nan]
     """
-    if times is not None:
-        return replace(network, times=times, node_times=None, time_unit="number")
-    if ignore_times:
+    if times is None:
+        if not ignore_times:
+            return network
         return replace(network, times=None, node_times=None, time_unit="number")
-    return network
+    if isinstance(times, str | Mapping | set) or not isinstance(times, Iterable):
+        raise InputError(
+            f"times must list one number or date per edge, and a {type(times).__name__} does "
+            "not; to choose a file's column, use graphage.read(path, time=...)."
+        )
+    if len(getattr(times, "shape", [0])) != 1:
+        raise InputError(f"times has shape {np.shape(times)}; give a flat list, one per edge.")
+    if type(times) is np.ndarray and times.dtype.kind in "iuf":
+        return replace(network, times=times.astype(float), node_times=None, time_unit="number")
+    from graphage.io.frames import as_column
+    from graphage.io.time_parsing import parse_times
+
+    parsed = parse_times(as_column(times), lambda row: f"times[{row}]")
+    return replace(
+        network,
+        times=parsed.values,
+        node_times=None,
+        time_unit="number" if parsed.unit == "unix" else parsed.unit,
+        notes=(*network.notes, *parsed.notes),
+    )
 
 
-def _from_pairs(data: Any) -> Network:
-    if isinstance(data, np.ndarray) and data.dtype.kind in "iu" and data.size:
-        return Network(*number_integers(data))
-    indices, labels = number_objects([x for pair in data for x in pair])
+def _convert(data: Any, directed: bool | None) -> Network:
+    if isinstance(data, Network):
+        return data
+    if isinstance(data, np.ndarray) and data.dtype.names is None:
+        return _from_array(np.asarray(data))
+    if isinstance(data, str | os.PathLike) or hasattr(type(data), "read"):
+        from graphage.io.reading import read
+
+        return read(data, directed=directed)
+    if is_frame(data):
+        from graphage.io.documents import ReadOptions
+        from graphage.io.edge_lists import network_from_table
+        from graphage.io.frames import table_from_frame
+
+        return network_from_table(table_from_frame(data), ReadOptions(), text_labels=False)
+    if hasattr(data, "is_directed") or hasattr(data, "tocsr"):
+        from graphage.io import objects
+
+        if hasattr(data, "tocsr"):
+            return objects.from_sparse(data, directed)
+        return (objects.from_igraph if hasattr(data, "vcount") else objects.from_networkx)(data)
+    # A networkx view of edges is a mapping too, but yields pairs.
+    if isinstance(data, dict | bytes) or not isinstance(data, Iterable):
+        raise InputError(f"A {type(data).__name__} is not a network; {_ACCEPTED}.")
+    return _from_pairs(list(data))
+
+
+def is_frame(data: Any) -> bool:
+    """Whether this is a pandas or polars frame, told without importing either."""
+    return any(kind.__name__ in ("DataFrame", "LazyFrame") for kind in type(data).__mro__)
+
+
+def _from_array(array: np.ndarray[Any, Any]) -> Network:
+    if array.size == 0:
+        return _from_pairs([])
+    if array.ndim != 2 or array.shape[1] != 2:
+        remedy = "give one row per edge, with its two nodes"
+        if array.ndim == 2 and array.shape[0] == array.shape[1]:
+            remedy += ", or pass an adjacency matrix as scipy.sparse.csr_array(matrix)"
+        elif array.ndim == 2:
+            remedy = "transpose it" if len(array) == 2 else "pass data[:, :2], and times as times="
+        raise InputError(f"An array of edges has shape (m, 2), not {array.shape}; {remedy}.")
+    if array.dtype.kind == "f" and (array == np.round(array)).all():
+        if np.abs(array).max() > 2 ** (np.finfo(array.dtype).nmant + 1):
+            raise InputError(
+                f"These ids are too large for {array.dtype}, so some may have merged; "
+                "load them as integers or text."
+            )
+        array = array.astype(np.int64)
+    if array.dtype.kind in "iu":
+        return Network(*number_integers(array))
+    return _from_pairs(array.tolist())
+
+
+def _from_pairs(pairs: list[Any]) -> Network:
+    ends: list[Any] = []
+    for row, pair in enumerate(pairs):
+        if (
+            isinstance(pair, str | bytes | Mapping)
+            or not hasattr(pair, "__len__")
+            or len(pair) != 2
+        ):
+            raise InputError(
+                f"Edge {row} is {pair!r:.60}, not a pair of nodes; give two labels per edge, "
+                "and any times as times=."
+            )
+        ends.extend(pair)
+    try:
+        indices, labels = number_objects(ends)
+    except TypeError:
+        raise InputError(
+            "A label cannot be a list or the like; use numbers, text or tuples."
+        ) from None
+    if labels.dtype != object and len(labels):
+        ascending, labels = number_integers(labels)  # as the same pairs in an array would be
+        return Network(ascending[indices].reshape(-1, 2), labels)
+    for node, label in enumerate(labels.tolist()):
+        if is_missing(label):
+            row = int(np.argmax(indices == node)) // 2
+            raise InputError(f"Edge {row} has {label!r} for a node; fill it in or drop the edge.")
     return Network(indices.reshape(-1, 2), labels)

@@ -161,14 +161,16 @@ def _recurs(name: str, below: Sequence[Row]) -> bool:
     return bool(first) and any(words(cell)[:1] == first for row in below for cell in row[:50])
 
 
-def require_column(origin: str, option: str, wanted: str | int, names: Sequence[str]) -> int:
-    """Find the column that an option names."""
+def find_column(
+    origin: str, option: str, wanted: str | int, names: Sequence[str], kind: str = "column"
+) -> int:
+    """Find the column or attribute that an option names."""
     column = find_name(wanted, names)
     if column is None:
-        known = f"its columns are {listed(names, 20)}"
-        if not any(names):
+        known = f"it has {listed(names, 20) or 'none'}"
+        if names and not any(names):
             known = f"it has no header, so give a number from 1 to {len(names)}"
-        raise InputError(f"{origin} has no column {wanted!r} for --{option}; {known}.")
+        raise InputError(f"{origin} has no {kind} {wanted!r} for --{option}; {known}.")
     return column
 
 
@@ -182,9 +184,9 @@ def choose_ends(origin: str, names: Sequence[str], options: ReadOptions) -> Ends
         targets = _best_matches(names, _TARGETS)[1]
     by_name = sources, targets
     if options.source is not None:
-        sources = [require_column(origin, "source", options.source, names)]
+        sources = [find_column(origin, "source", options.source, names)]
     if options.target is not None:
-        targets = [require_column(origin, "target", options.target, names)]
+        targets = [find_column(origin, "target", options.target, names)]
     if options.source is None:
         sources = [column for column in sources if column not in targets]
     if options.target is None:
@@ -227,12 +229,14 @@ def _node_columns(names: Sequence[str], options: ReadOptions) -> list[int]:
     return columns[1:] if is_row_number else columns
 
 
-def choose_time(origin: str, names: Sequence[str], options: ReadOptions) -> int | None:
+def choose_time(
+    origin: str, names: Sequence[str], options: ReadOptions, kind: str = "column"
+) -> int | None:
     """Choose the column or attribute that holds times, by option or by name."""
     if not options.wants_times:
         return None
     if options.time is not None:
-        return require_column(origin, "time", options.time, names)
+        return find_column(origin, "time", options.time, names, kind)
     candidates = [column for column, name in enumerate(names) if names_time(name)]
     if len(candidates) > 1:
         raise InputError(

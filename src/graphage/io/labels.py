@@ -1,5 +1,6 @@
 """Node labels: numbering them, finding one, and putting them in tables."""
 
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,13 @@ from graphage.network import Network, label_array
 
 if TYPE_CHECKING:
     import polars as pl
+
+
+def is_missing(item: Any) -> bool:
+    """Whether a value is None, NaN, or NumPy's or pandas' mark for a missing one."""
+    if isinstance(item, float | np.floating | datetime | np.datetime64):
+        return bool(item != item)
+    return item is None or type(item).__name__ == "NAType"
 
 
 def number_integers(ids: NDArray[Any]) -> tuple[Ints, NDArray[Any]]:
@@ -123,3 +131,14 @@ def label_series(labels: NDArray[Any], indices: Ints | None = None, name: str = 
             items = list(map(str, items))
         series = pl.Series(name, items, pl.String)
     return series if indices is None else series.gather(indices)
+
+
+def distinct_text(labels: NDArray[Any]) -> "pl.Series":
+    """Spell labels for a file in which they are the nodes' only identity."""
+    import polars as pl
+
+    text = label_series(labels).cast(pl.String)
+    if labels.dtype == object and text.n_unique() < len(text):
+        twin = text.filter(text.is_duplicated())[0]
+        raise InputError(f"Two nodes are both spelled {twin!r}; relabel one before writing.")
+    return text

@@ -3,11 +3,12 @@
 import re
 from dataclasses import replace
 from importlib import import_module
-from typing import IO
+from typing import IO, Any
 
 from graphage.errors import InputError, require_choice
 from graphage.io.destinations import PathLike
 from graphage.io.documents import Document, ReadOptions
+from graphage.io.table import Table
 from graphage.network import Network
 
 _READERS = {
@@ -24,6 +25,11 @@ _READERS = {
     "nexus": "newick.read_nexus",
     "auspice": "json_files.read_json",
     "json": "json_files.read_json",
+}
+_TABLES = {
+    "xlsx": "binary_tables.workbook_table",
+    "parquet": "binary_tables.parquet_table",
+    "json": "json_files.json_table",
 }
 _ALIASES = {
     **dict.fromkeys(["csv", "tsv", "txt", "snap", "edgelist"], "table"),
@@ -99,13 +105,16 @@ def read(
     >>> read(StringIO("case;infector;onset\\nAnn;;2020-03-01\\nBob;Ann;2020-03-06"))
     <Network: 2 nodes, 1 directed edges, 1 dated>
     """
+    options = ReadOptions(source, target, time, separator, encoding, sheet, date_format)
+    return read_document(Document(path, options), directed, format)
+
+
+def read_document(document: Document, directed: bool | None, format: str | None) -> Network:
+    """Read the network in a file that is already open."""
     if format is not None:
         format = _ALIASES.get(str(format).lower(), str(format).lower())
         require_choice("format", format, _READERS)
-    options = ReadOptions(source, target, time, separator, encoding, sheet, date_format)
-    document = Document(path, options)
-    module, function = _READERS[format or detect_format(document)].split(".")
-    network: Network = getattr(import_module(f"graphage.io.{module}"), function)(document)
+    network: Network = _call(_READERS[format or detect_format(document)], document)
     if network.n_edges == 0:
         raise InputError(f"{document.name} holds no edges; check the step that wrote it.")
     return replace(
@@ -113,6 +122,16 @@ def read(
         directed=network.directed if directed is None else directed,
         notes=(*network.notes, *document.notes),
     )
+
+
+def read_columns(document: Document) -> Table:
+    """Read a table of any kind, without taking it for a network."""
+    return _call(_TABLES.get(detect_format(document), "delimited.read_delimited"), document)
+
+
+def _call(reader: str, document: Document) -> Any:
+    module, function = reader.split(".")
+    return getattr(import_module(f"graphage.io.{module}"), function)(document)
 
 
 def detect_format(document: Document) -> str:

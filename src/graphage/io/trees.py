@@ -1,0 +1,52 @@
+"""What tree files share: a parent for each node, and perhaps names, lengths and dates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphage.arrays import Floats
+from graphage.io.time_parsing import Times
+from graphage.network import Network, counted
+
+
+def tree_network(
+    parents: Sequence[int],
+    names: Sequence[str | None],
+    lengths: Floats,
+    dates: Times | None,
+    notes: list[str],
+    *,
+    rooted: bool = True,
+) -> Network:
+    """Make an edge from each node's parent to it. Parents come first, and a root's is -1."""
+    parent = np.array(parents)
+    children = np.flatnonzero(parent >= 0)
+    return Network(
+        np.column_stack([parent[children], children]),
+        np.array(_distinct_names(names, notes), object),
+        times=None if dates is None else dates.values[children],
+        directed=rooted,
+        roots=np.flatnonzero(parent < 0) if rooted else None,
+        node_times=None if dates is None else dates.values,
+        lengths=None if np.isnan(lengths[children]).all() else lengths[children],
+        time_unit="number" if dates is None else dates.unit,
+        notes=() if dates is None else dates.notes,
+    )
+
+
+def _distinct_names(names: Sequence[str | None], notes: list[str]) -> list[str]:
+    """Name an unnamed node for its place in the file, and keep namesakes apart."""
+    taken = set(names)
+    labels: dict[str, None] = {}
+    n_renamed = 0
+    for node, name in enumerate(names):
+        if not name or name in labels:
+            n_renamed += bool(name)
+            name = f"{name or 'node'}_{node}"
+            while name in taken:
+                name += "_"
+            taken.add(name)
+        labels[name] = None
+    if n_renamed:
+        notes.append(f"Added a number to {counted(n_renamed, 'name')} that another node also has.")
+    return list(labels)

@@ -1,0 +1,164 @@
+"""GraphML and GEXF, of any version, streamed so that edges keep their order and their repeats."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from xml.parsers import expat
+
+from graphage.errors import InputError
+from graphage.io import limits
+from graphage.io.documents import Document, shown
+from graphage.io.graphs import by_edge, graph_network, note_mixed_directions, prefer_names
+from graphage.network import Network
+
+_Attributes = dict[str, str]
+
+
+def read_xml_graph(document: Document) -> Network:
+    """Read a GraphML or GEXF file. Nodes go by their ids."""
+    graph = _Graph(document)
+    try:
+        graph.parser.Parse(document.content.lstrip(), True)
+    except expat.ExpatError as error:
+        problem = f"the XML is broken ({expat.ErrorString(error.code)}); if cut off, save it again"
+        raise document.error(error.lineno, problem) from None
+    except (LookupError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise document.error(1, f"the XML cannot be decoded ({error}); save it as UTF-8") from None
+    note_mixed_directions(graph.n_directed, len(graph.lines), document.notes)
+    stored = by_edge(graph.attributes, len(graph.lines))
+
+    def values_of(name: str) -> list[str | None]:
+        return [graph.defaults.get(name) if value is None else value for value in stored(name)]
+
+    return graph_network(
+        document.name,
+        graph.ends,
+        graph.labels(),
+        list(graph.attributes),
+        values_of,
+        document.options,
+        directed=graph.n_directed > 0,
+        lines=graph.lines,
+    )
+
+
+class _Graph:
+    """Collects nodes and edges as the parser meets them."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.index: dict[str, int] = {}
+        self.ends: list[int] = []
+        self.lines: list[int] = []
+        self.attributes: dict[str, dict[int, str]] = defaultdict(dict)
+        self.defaults: dict[str, str] = {}
+        self.n_directed = 0
+        self._declared: set[str] = set()
+        self._names: dict[str, str] = {}
+        self._titles: dict[tuple[str, str], str] = {}
+        self._open: list[tuple[str, _Attributes]] = [("", {})]
+        self._text: list[str] = []
+        self._n_graphs = 0
+        self._default_direction = "undirected"
+        self.parser = expat.ParserCreate(document.options.encoding)
+        self.parser.buffer_text = True
+        self.parser.StartElementHandler = self._start
+        self.parser.EndElementHandler = self._end
+        self.parser.EntityDeclHandler = self._refuse_entities
+
+    def labels(self) -> Sequence[str]:
+        ids = list(self.index)
+        # igraph numbers its nodes n0, n1, ... and keeps what the user called them in "name".
+        if self._names and all(re.fullmatch("n[0-9]+", own) for own in ids):
+            return prefer_names(ids, list(map(self._names.get, ids)), self.document.notes)
+        return ids
+
+    def _error(self, problem: str) -> InputError:
+        return self.document.error(self.parser.CurrentLineNumber, problem)
+
+    def _refuse_entities(self, *_: object) -> None:
+        raise self._error(
+            "entity declarations can exhaust memory, so they are refused; remove them"
+        )
+
+    def _start(self, tag: str, given: _Attributes) -> None:
+        tag = tag.rpartition(":")[2]
+        parent, inherited = self._open[-1]
+        self._open.append((tag, given))
+        try:
+            if tag == "edge" and parent in ("graph", "edges"):
+                self._add_edge(given)
+            elif tag == "node" and parent in ("graph", "nodes"):
+                self._add_node(given["id"])
+            elif tag in ("data", "default"):
+                self._text = []
+                self.parser.CharacterDataHandler = self._text.append
+            elif tag == "attvalue" and self._open[-3][0] == "edge":
+                key = given.get("for") or given["id"]
+                self._set(self._titles.get(("edge", key), key), given["value"])
+            elif tag == "spell" and self._open[-3][0] == "edge":
+                self._set_start(given)
+            elif tag == "key":
+                self._titles["", given["id"]] = given.get("attr.name", given["id"])
+            elif tag == "attribute":
+                self._titles[inherited.get("class", ""), given["id"]] = given["title"]
+            else:
+                self._check_structure(tag, parent, given)
+        except KeyError as error:
+            raise self._error(f"this <{tag}> has no {error.args[0]}; add one") from None
+
+    def _check_structure(self, tag: str, parent: str, given: _Attributes) -> None:
+        limits.require_depth(self.document.name, len(self._open))
+        if not parent and tag not in ("graphml", "gexf"):
+            raise self._error(
+                f"the XML opens with <{tag:.40}>; save the network as GraphML or GEXF"
+            )
+        if tag == "hyperedge":
+            raise self._error("a hyperedge joins more than two nodes; split it into edges")
+        if tag == "graph" and parent in ("graphml", "gexf"):
+            self._n_graphs += 1
+            if self._n_graphs > 1:
+                raise self._error("a second graph begins; save each in a file of its own")
+            self._default_direction = given.get("edgedefault") or given.get("defaultedgetype", "")
+
+    def _end(self, _: str) -> None:
+        tag, given = self._open.pop()
+        if tag not in ("data", "default"):
+            return
+        self.parser.CharacterDataHandler = None
+        parent, inherited = self._open[-1]
+        key = given.get("key") or inherited.get("id", "")
+        title, text = self._titles.get(("", key), key), "".join(self._text)
+        if parent == "edge":
+            self._set(title, text)
+        elif parent == "node" and title == "name":
+            self._names[inherited.get("id", "")] = text
+        elif parent == "key" and inherited.get("for") != "node":
+            self.defaults[title] = text
+        elif parent == "attribute":
+            self.defaults[inherited["title"]] = text
+
+    def _add_node(self, own: str) -> None:
+        if own in self._declared:
+            raise self._error(f"a second node has the id {shown(own)}; give each its own")
+        self._declared.add(own)
+        self.index.setdefault(own, len(self.index))
+
+    def _add_edge(self, given: _Attributes) -> None:
+        index = self.index
+        self.ends.append(index.setdefault(given["source"], len(index)))
+        self.ends.append(index.setdefault(given["target"], len(index)))
+        self.lines.append(self.parser.CurrentLineNumber)
+        direction = given.get("directed") or given.get("type") or self._default_direction
+        self.n_directed += direction in ("directed", "true", "1")
+        self._set_start(given)
+
+    def _set_start(self, given: _Attributes) -> None:
+        """GEXF dates an edge on the element itself, or in its first spell."""
+        if start := given.get("start") or given.get("startopen") or given.get("timestamp"):
+            self._set("start time", start)
+
+    def _set(self, name: str, value: str) -> None:
+        self.attributes[name].setdefault(len(self.lines) - 1, value)

@@ -1,0 +1,107 @@
+"""GraphML and GEXF, written a column at a time, with edges in the network's order."""
+
+from collections.abc import Iterable
+from typing import IO
+from xml.sax.saxutils import quoteattr
+
+import polars as pl
+
+from graphage.errors import InputError
+from graphage.io.labels import distinct_text
+from graphage.network import Network
+
+_BLOCK_ROWS = 200_000
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
+_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
+_ESCAPES |= {"\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
+_FORBIDDEN = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+
+
+def write_graphml(
+    stream: IO[bytes], network: Network, edges: pl.DataFrame, nodes: pl.DataFrame
+) -> None:
+    """Write GraphML, with each column as an attribute."""
+    ids = _escaped(distinct_text(network.labels))
+    _write(stream, _DECLARATION, '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">')
+    for owner, frame in [("node", nodes), ("edge", edges)]:
+        for key, column in enumerate(frame):
+            name = f'attr.name={quoteattr(column.name)} attr.type="{_type(column)}"'
+            _write(stream, f'<key id="{owner}{key}" for="{owner}" {name}/>')
+    _write(stream, f'<graph edgedefault="{_direction(network)}">')
+    data = _values(nodes, '<data key="node{key}">', "</data>")
+    _write_rows(stream, ['<node id="', ids, '">', *data, "</node>"])
+    data = _values(edges, '<data key="edge{key}">', "</data>")
+    _write_rows(stream, ["<edge ", *_ends(network, ids), ">", *data, "</edge>"])
+    _write(stream, "</graph>", "</graphml>")
+
+
+def write_gexf(
+    stream: IO[bytes], network: Network, edges: pl.DataFrame, nodes: pl.DataFrame
+) -> None:
+    """Write GEXF 1.2, the version that both Gephi and networkx read."""
+    ids = _escaped(distinct_text(network.labels))
+    _write(stream, _DECLARATION, '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">')
+    _write(stream, f'<graph mode="static" defaultedgetype="{_direction(network)}">')
+    for owner, frame in [("node", nodes), ("edge", edges)]:
+        _write(stream, f'<attributes class="{owner}">')
+        for key, column in enumerate(frame):
+            title = f'title={quoteattr(column.name)} type="{_type(column)}"'
+            _write(stream, f'<attribute id="{key}" {title}/>')
+        _write(stream, "</attributes>")
+    node_values, edge_values = (
+        ["<attvalues>", *_values(frame, '<attvalue for="{key}" value="', '"/>'), "</attvalues>"]
+        for frame in (nodes, edges)
+    )
+    _write(stream, "<nodes>")
+    _write_rows(stream, ['<node id="', ids, '" label="', ids, '">', *node_values, "</node>"])
+    _write(stream, "</nodes>", "<edges>")
+    numbers = pl.int_range(network.n_edges, eager=True)
+    _write_rows(
+        stream, ['<edge id="', numbers, '" ', *_ends(network, ids), ">", *edge_values, "</edge>"]
+    )
+    _write(stream, "</edges>", "</graph>", "</gexf>")
+
+
+def _direction(network: Network) -> str:
+    return "directed" if network.directed else "undirected"
+
+
+def _ends(network: Network, ids: pl.Series) -> list[str | pl.Series]:
+    sources, targets = (ids.gather(ends) for ends in network.edges.T)
+    return ['source="', sources, '" target="', targets, '"']
+
+
+def _type(column: pl.Series) -> str:
+    if column.dtype.is_numeric():
+        return "long" if column.dtype.is_integer() else "double"
+    return "boolean" if column.dtype == pl.Boolean else "string"
+
+
+def _escaped(text: pl.Series) -> pl.Series:
+    if (forbidden := text.str.contains(_FORBIDDEN)).any():
+        raise InputError(
+            f"XML cannot hold the control character in {text.filter(forbidden)[0]!r}; "
+            "write .csv or .parquet instead."
+        )
+    return text.str.replace_many(_ESCAPES)
+
+
+def _values(frame: pl.DataFrame, opening: str, closing: str) -> list[pl.Series]:
+    """Wrap each cell in its element. A missing value has none."""
+    texts = (
+        _escaped(cells) if cells.dtype == pl.String else cells.cast(pl.String) for cells in frame
+    )
+    return [opening.format(key=key) + text + closing for key, text in enumerate(texts)]
+
+
+def _write(stream: IO[bytes], *lines: str) -> None:
+    stream.write("".join(f"{line}\n" for line in lines).encode())
+
+
+def _write_rows(stream: IO[bytes], parts: Iterable[str | pl.Series]) -> None:
+    parts = list(parts)
+    length = next(len(part) for part in parts if isinstance(part, pl.Series))
+    for start in range(0, length, _BLOCK_ROWS):
+        block = (p if isinstance(p, str) else p.slice(start, _BLOCK_ROWS) for p in parts)
+        rows = pl.select(pl.concat_str(map(pl.lit, block), ignore_nulls=True).str.join("\n"))
+        _write(stream, rows.item())
