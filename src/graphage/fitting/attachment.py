@@ -24,9 +24,11 @@ from graphage.fitting.goodness import GoodnessOfFit
 from graphage.fitting.ks import DegreeMatcher
 from graphage.fitting.order_likelihood import GAMMA_BOUND, OrderLikelihood, maximise
 from graphage.fitting.result import Z_95, Fit, Spread, Uncertainty, normal_spread
+from graphage.fitting.snapshot_gamma import estimate_gamma
 from graphage.models.attachment import Attachment
 from graphage.network import Network, counted
 from graphage.structure.components import degrees
+from graphage.structure.graph import Graph
 
 METHODS = ("auto", "history", "likelihood", "ks")
 
@@ -144,6 +146,11 @@ def fit_attachment(
         gamma, derived["ks_distance"] = matcher.estimate(tail)
         if gamma > 1.2:
             notes.append("Above gamma = 1 the KS estimate runs high; prefer method='likelihood'.")
+    elif method == "likelihood" and start is None:
+        blueprint = replace(blueprint, tie_ends=None)
+        graph = Graph.of(network.edges, network.roots)
+        snapshot = estimate_gamma(graph, _stream(seed, "estimate"))
+        gamma, error = snapshot.gamma, snapshot.standard_error
     elif has_coarse_ties(tie_ends) and not estimate.at_bound:
         gamma, response = correct_for_ties(estimate, blueprint, _stream(seed, "estimate"))
     else:

@@ -17,7 +17,7 @@ from graphage.fitting.order_likelihood import (
     OrderLikelihood,
     maximise,
 )
-from graphage.models.attachment import _grow_edges
+from graphage.models.attachment import grow_to_plan
 from graphage.structure.components import degrees
 
 _EDGE_BUDGET = 10_000_000
@@ -71,7 +71,7 @@ class Blueprint:
         plan = np.repeat(np.array([1, 2, 0], np.int8), self.kinds)
         if max(self.kinds) < len(plan):
             rng.shuffle(plan)
-        return _grow_edges(gamma, 1.0, plan, self.n_edges, rng, self.start)
+        return grow_to_plan(gamma, plan, rng, self.start)
 
     def likelihood(self, edges: Ints, *, tied: bool = True) -> OrderLikelihood:
         """Return the likelihood of the steps after the start, given edges in order of time."""

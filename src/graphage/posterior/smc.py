@@ -19,6 +19,7 @@ from graphage.arrays import Floats, Ints
 from graphage.errors import InputError, require_choice, require_count
 from graphage.models.kernel import kernel_table
 from graphage.posterior.base import Marginals, Posterior, oldest_node_chances
+from graphage.posterior.counting import may_be_first
 from graphage.posterior.smc_classes import Control, Sorted
 from graphage.posterior.smc_particles import Snowball
 from graphage.structure.classes import edge_classes
@@ -130,8 +131,8 @@ class SmcPosterior(Posterior):
             resampling = "adaptive" if graph.is_tree and gamma < 1 else "none"
         particles = _make_particles(graph, gamma, b, chosen)
         self.graph = graph
-        self.run = _run(particles, first_edge_chances(graph, chosen), resampling, rng)
-        self.weights = normalise(self.run.log_weights)[0]
+        self.run = _run(particles, _first_edge_chances(graph, chosen), resampling, rng)
+        self.weights = _normalise(self.run.log_weights)[0]
         mean, square = self._pool(_rank_moments(self.run.order, self.weights))
         self.edges = Marginals(mean, np.maximum(square - mean**2, 0), graph.n_edges)
         degenerate = self.run.lineages < FEWEST_LINEAGES
@@ -196,7 +197,7 @@ def _run(
                 proposed = particles.propose(step, rng.random(n_particles))
                 with np.errstate(divide="ignore"):  # an extreme gamma can round a chance to 0
                     log_weights += np.log(particles.join(step) / proposed)
-            weights, log_mean = normalise(log_weights)
+            weights, log_mean = _normalise(log_weights)
             ess[step] = 1 / np.square(weights).sum()
             if ess[step] < threshold and step < n_edges - 1:
                 dead, parents = _resample(weights, rng)
@@ -209,7 +210,7 @@ def _run(
     return SmcRun(particles.order, log_weights, ess, distinct_roots, lineages)
 
 
-def normalise(log_weights: Floats) -> tuple[Floats, float]:
+def _normalise(log_weights: Floats) -> tuple[Floats, float]:
     """Return weights that sum to 1, and the log of their mean before scaling."""
     top = log_weights.max()
     weights = np.exp(log_weights - top)
@@ -257,16 +258,13 @@ def _make_particles(graph: Graph, gamma: float, b: float | None, options: SmcOpt
     return Sorted(graph, weight, b, n_particles, control)
 
 
-def first_edge_chances(graph: Graph, options: SmcOptions) -> Floats:
+def _first_edge_chances(graph: Graph, options: SmcOptions) -> Floats:
     """Eq. 26: favour a first edge by the product of its ends' degrees."""
     bias = _or_default(options.initial_bias, 5 * (options.proposal in ("biased", "controlled")))
-    may_be_first = (graph.edges[:, 0] != graph.edges[:, 1]) | (graph.n_nodes == 1)
-    if len(graph.roots):
-        may_be_first &= graph.is_root[graph.edges].any(axis=1)
-    log_degree = np.log(graph.degree)
-    favour = np.where(may_be_first, bias * log_degree[graph.edges].sum(axis=1), -np.inf)
+    allowed, log_degree = may_be_first(graph), np.log(graph.degree)
+    favour = np.where(allowed, bias * log_degree[graph.edges].sum(axis=1), -np.inf)
     share = options.uniform_share
-    return (1 - share) * normalise(favour)[0] + share * may_be_first / may_be_first.sum()
+    return (1 - share) * _normalise(favour)[0] + share * allowed / allowed.sum()
 
 
 def _or_default(value: float | None, default: float) -> float:
