@@ -42,7 +42,8 @@ def _parsing(document: Document, kind: str) -> Iterator[None]:
     except BaseException as error:  # a parser written in Rust panics with a BaseException
         cause = str(error).strip().partition("\n")[0]
         raise InputError(
-            f"{document.name} is not a readable {kind} ({cause}); it may be cut off, so save it again."
+            f"{document.name} is not a readable {kind} ({cause}); "
+            "it may be cut off, so save it again."
         ) from None
 
 
@@ -99,7 +100,7 @@ def _require_modest_sheets(document: Document) -> None:
                 if width * int(last[2]) > _MOST_CELLS:
                     raise InputError(
                         f"{document.name} has a sheet that reaches {(last[1] + last[2]).decode()}, "
-                        f"over the limit of {_MOST_CELLS:,} cells; copy the table to a new workbook."
+                        f"over the limit of {_MOST_CELLS:,} cells; copy the table to a new one."
                     )
 
 

@@ -100,7 +100,7 @@ class Document:
             return index
         problem = f"holds {len(names):,} {kind}s" if wanted is None else f"has no {kind} {wanted!r}"
         raise InputError(
-            f"{self.name} {problem}; choose one with --sheet, by number or by name: {listed(names)}."
+            f"{self.name} {problem}; choose one with --sheet, by number or name: {listed(names)}."
         )
 
     def _detect_encoding(self) -> str:

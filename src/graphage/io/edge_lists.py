@@ -22,12 +22,12 @@ _ARROWS = ["->", "-->", "--", "=>", "<->", "pp", "pd"]
 
 def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool = True) -> Network:
     """Choose a table's columns and build the network that they hold."""
+    if not len(table):
+        raise InputError(f"{table.origin} has no rows; give at least one edge.")
     if len(table.columns) < 2:
         raise table.error(
             0, "there is one column, and an edge needs two; add the other, or check --separator"
         )
-    if not len(table):
-        raise InputError(f"{table.origin} has no rows; give at least one edge.")
     _refuse_matrix(table)
     notes: list[str] = []
     table = _join_date_and_clock(_without_repeated_headers(table, notes), options)

@@ -120,7 +120,7 @@ def _twins(names: Sequence[str]) -> tuple[int, int] | None:
     return None
 
 
-def names_ends(row: Row, below: Sequence[Row], options: ReadOptions) -> bool:
+def names_ends(row: Row, others: Sequence[Row], options: ReadOptions) -> bool:
     """Whether a row plainly names the source and target columns."""
     asked = [name for name in (options.source, options.target) if isinstance(name, str)]
     asked = [name for name in asked if not name.isdigit()]
@@ -129,7 +129,7 @@ def names_ends(row: Row, below: Sequence[Row], options: ReadOptions) -> bool:
     score, sources, targets, _ = _named_ends(row)
     if score == 4:
         return True
-    return score > 0 and not any(_recurs(row[end], below) for end in (sources[0], targets[0]))
+    return score > 0 and not any(_recurs(row[end], others) for end in (sources[0], targets[0]))
 
 
 def looks_like_header(row: Row, below: Sequence[Row], options: ReadOptions) -> bool:
@@ -155,10 +155,10 @@ def looks_like_header(row: Row, below: Sequence[Row], options: ReadOptions) -> b
     return all(is_known) or sum(is_known) > 1 or (are_automatic(row) and row[0] in ("V1", "X1"))
 
 
-def _recurs(name: str, below: Sequence[Row]) -> bool:
-    """Whether cells below begin with the same word, as the labels node1, node2, node3 do."""
+def _recurs(name: str, others: Sequence[Row]) -> bool:
+    """Whether other cells begin with the same word, as the labels node1, node2, node3 do."""
     first = words(name)[:1]
-    return bool(first) and any(words(cell)[:1] == first for row in below for cell in row[:50])
+    return bool(first) and any(words(cell)[:1] == first for row in others for cell in row[:50])
 
 
 def find_column(

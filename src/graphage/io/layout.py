@@ -39,7 +39,8 @@ def find_named_header(document: Document, rows: Sequence[Row]) -> int | None:
     found = []
     for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
         below = rows[index + 1 : index + 21]
-        if len(row) > 1 and names_ends(row, below, document.options):
+        above = [other for other in rows[:index] if len(other) == len(row) and all(other)]
+        if len(row) > 1 and names_ends(row, [*above, *below], document.options):
             if not below or len(row) == usual_width(below):
                 return index
             found.append(index)

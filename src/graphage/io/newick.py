@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -123,16 +124,10 @@ def _parse(document: Document, start: int, end: int) -> _Tree:
         elif first == ";":
             break
         elif first == ":" or awaits_length:
-            length = token.lstrip(":").strip()
-            try:
-                if length and math.isinf(lengths.setdefault(node, float(length))):
-                    raise ValueError
-            except ValueError:
-                problem = f"{shown(length)} is not a branch length; quote a name with a colon"
+            if length := token.lstrip(":").strip():
+                problem = _set_length(lengths, node, length)
         elif token in ("[", "]", "'"):
-            problem = (
-                f"this {token} has no partner; add one, or if the file is cut off, save it again"
-            )
+            problem = f"this {token} has no partner; add one, or if cut off, save the file again"
         elif node in names or node in lengths:
             problem = f"{shown(token)} is a second name for a node; add a comma, or quote the name"
         else:
@@ -146,6 +141,17 @@ def _parse(document: Document, start: int, end: int) -> _Tree:
             f"the tree ends with {counted(depth, 'bracket')} open; it may be cut off, so save it again",
         )
     return tree
+
+
+def _set_length(lengths: dict[int, float], node: int, text: str) -> str:
+    """Record a branch length, or return what is wrong with it."""
+    if node in lengths:
+        return f"{shown(text)} is a second branch length; remove it, or quote a name with a colon"
+    with suppress(ValueError):
+        lengths[node] = float(text)
+    if math.isinf(lengths.get(node, math.inf)):
+        return f"{shown(text)} is not a branch length; correct it, or quote a name with a colon"
+    return ""
 
 
 def _as_network(document: Document, tree: _Tree, translation: dict[str, str]) -> Network:

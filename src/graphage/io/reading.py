@@ -43,7 +43,7 @@ _OPENINGS = {
     "konect": rb"% *(sym|asym|bip)\b",
     "pajek": rb"(%[^\n]*+\s*+)*+\*(vertices|network)\b",
     "graphml": rb"<(\?xml|!--|!DOCTYPE (graphml|gexf)|(\w+:)?graphml\b|gexf\b)",
-    "gml": rb'(#[^\n]*+\s*+|(?!graph\b)\w++\s++("[^"]*+"|[\d.]++)\s++){0,50}+graph\s*\[(\s|\w+\s)',
+    "gml": rb'(#[^\n]*+\s*+|(?!graph\b)\w++\s++("[^"]*+"|[\d.]++)\s++){0,50}+graph\s*\[(\s|\w+[\s\[])',
     "json": rb'\{\s*"|\[\s*(\{\s*"|\[\s*["0-9][^\]]*\]\s*(,\s*\[|\]))',
     "newick": rb"(\[[^\]]*+\]\s*+)*+\(",
 }

@@ -35,7 +35,7 @@ def read_values(path: PathLike, **options: Any) -> Floats:
 def read_values_or_network(
     path: PathLike, *, directed: bool | None = None, format: str | None = None, **options: Any
 ) -> Floats | Network:
-    """Read values if a file has a single column, and otherwise a network, with ``read``'s options."""
+    """Read values if a file has a single column, or else a network, with ``read``'s options."""
     document = Document(path, ReadOptions(**options))
     table = _single_column(document)
     if table is None:

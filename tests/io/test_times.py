@@ -1,0 +1,97 @@
+from datetime import UTC, date, datetime
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from labelled import listed
+
+from graphage import InputError
+from graphage.io.time_parsing import parse_times
+from graphage.io.times import describe_time, time_series
+
+
+def parse(*cells, **options):
+    return parse_times(pl.Series(cells), lambda row: f"row {row}", **options)
+
+
+def stamp(*fields):
+    return datetime(*fields, tzinfo=UTC).timestamp()
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y"],
+        *["%a, %d %b %Y %H:%M:%S GMT", "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M", "%m/%d/%Y %I:%M %p"],
+    ],
+)
+@settings(max_examples=8)
+@given(moments=st.lists(st.datetimes(datetime(1700, 1, 1), datetime(2100, 1, 1)), max_size=3))
+def test_dates_agree_with_the_standard_library(pattern, moments):
+    cells = [moment.strftime(pattern) for moment in [*moments, datetime(2020, 1, 25)]]
+    expected = [datetime.strptime(cell, pattern).replace(tzinfo=UTC).timestamp() for cell in cells]
+    assert parse(*cells).values.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,5", "2", "NA", None], [1.5, 2, None, None]),
+        (["1.234,5", "2,25"], [1234.5, 2.25]),
+        (["1,234.5", "2,000"], [1234.5, 2000]),
+        (["1,234,567", "1 234"], [1234567, 1234]),
+        (["0,125", "1,250"], [0.125, 1.25]),
+        (["\u22123", "\uff11\uff12", "1e3"], [-3, 12, 1000]),
+        (["2020-01-02T01:00:00+01:00"], [stamp(2020, 1, 2)]),
+        (["2020-01-01 19:00-0500"], [stamp(2020, 1, 2)]),
+        (["2020-01-02", "2020-01-02 00:00:01.5"], [stamp(2020, 1, 2), stamp(2020, 1, 2) + 1.5]),
+        (["31-Jan-24", "2-Feb-99"], [stamp(2024, 1, 31), stamp(1999, 2, 2)]),
+        (["1/31/24"], [stamp(2024, 1, 31)]),
+        (["03/03/2020"], [stamp(2020, 3, 3)]),
+        (["2014-05-XX", "2014-06", "2014-XX-XX", "2015", "2014-06-02"],
+         [stamp(2014, 5, 15), stamp(2014, 6, 15), None, None, stamp(2014, 6, 2)]),
+        ([date(1861, 11, 21), None], [stamp(1861, 11, 21), None]),
+    ],
+)  # fmt: skip
+def test_spellings(cells, expected):
+    assert listed(parse(*cells).values) == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["03/03/2020", "01/02/2020"], "row 1: the day and month of '01/02/2020'"),
+        (["25/01/2020", "01/26/2020"], "is not a date like the others"),
+        (["2020-01-02", "2020-02-30"], "row 1: '2020-02-30' is not a date"),
+        (["2020-01-02", "2020.5"], "row 1"),
+        (["2020-01-02 25:00"], "is not a date"),
+        (["2020-01-02 10:00 EST"], "is not a date"),
+        (["1,234", "2,500"], "decimals or thousands"),
+        (["1,5", "2,5", "1.5"], "row 2: '1.5' is not a time"),
+        (["3", "#DIV/0!"], "row 1"),
+    ],
+)
+def test_doubtful_times_are_refused(cells, message):
+    with pytest.raises(InputError, match=message):
+        parse(*cells)
+
+
+def test_options_settle_doubt():
+    assert parse("01/02/2020", date_format="%d/%m/%Y").values[0] == stamp(2020, 2, 1)
+    assert parse("01/02/20", date_format="%m/%d/%y").values[0] == stamp(2020, 1, 2)
+    assert parse("1,234", decimal_comma=True).values[0] == 1.234
+    for wrong in ["%Y-%m-%d", "%d/%m/%Y", "%Q", "day first"]:
+        with pytest.raises(InputError, match=r"date.format"):
+            parse("01/02/20", date_format=wrong)
+
+
+def test_times_go_back_to_the_users_unit():
+    for cell, unit in [(date(1861, 11, 21), "date"), (datetime(2020, 1, 2, 3, 4, 5), "datetime")]:
+        times = parse(cell, None)
+        assert times.unit == unit
+        assert time_series(times.values, unit).to_list() == [cell, None]
+        assert describe_time(times.values[0], unit) == str(cell)
+    assert parse("1400000000").unit == "unix"
+    assert time_series(np.array([1.5, np.nan]), "number").to_list() == [1.5, None]
