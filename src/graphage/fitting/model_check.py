@@ -11,6 +11,7 @@ network of that smaller size, and lets pass what is too slight to affect dating.
 """
 
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,6 +23,8 @@ from graphage.fitting.goodness import Comparison, GoodnessOfFit
 from graphage.fitting.shape_statistics import CONCENTRATION, STATISTICS, shape_statistics
 from graphage.models.attachment import grow_to_plan
 from graphage.structure.graph import Graph
+
+Grower = Callable[[int, np.random.Generator], Ints]
 
 FALSE_ALARMS = 0.01
 
@@ -39,8 +42,6 @@ _IS_SIZE = _KIND == "size"
 @dataclass(frozen=True, eq=False, repr=False)
 class ModelCheck(GoodnessOfFit):
     """The verdict on the model behind a dating, with false alarms in about 1% of its graphs."""
-
-    model_name: str = "attachment model"
 
     @property
     def model_fits(self) -> bool:
@@ -60,8 +61,8 @@ class ModelCheck(GoodnessOfFit):
         """Give the verdict, and the statistics that disagree most."""
         chance = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.2g}"
         if self.model_fits:
-            return f"The {self.model_name} fits this network ({chance})."
-        lines = [f"The {self.model_name} does not fit this network ({chance}). It disagrees on:"]
+            return f"The attachment model fits this network ({chance})."
+        lines = [f"The attachment model does not fit this network ({chance}). It disagrees on:"]
         lines += [f"  {item!r}" for item in self.disagreements[:4]]
         if rest := self.disagreements[4:]:
             lines.append(f"  and also: {'; '.join(item.name for item in rest)}")
@@ -80,6 +81,15 @@ def check_model(
     >>> check_model(ring, 0.0, np.random.default_rng(0), gamma_known=True).model_fits
     False
     """
+    counts = graph.n_edges, graph.n_components, graph.n_closures
+    grow = partial(_grow_alike, counts, gamma)
+    return ModelCheck(*compare_shapes(graph, grow, rng, gamma_known=gamma_known))
+
+
+def compare_shapes(
+    graph: Graph, grow: Grower, rng: np.random.Generator, *, gamma_known: bool
+) -> tuple[float, tuple[Comparison, ...]]:
+    """Return the p-value of the graph among those that ``grow`` makes, and each comparison."""
     n_edges = graph.n_edges
     size = min(n_edges, max(_SPREAD_EDGES, _SPREAD_NODES * n_edges // graph.n_nodes))
     count = int(np.clip(_EDGE_BUDGET // size, _FEWEST_SIMULATIONS, _MOST_SIMULATIONS))
@@ -88,10 +98,7 @@ def check_model(
     if n_full:
         batches.insert(0, (n_edges, n_full))
     tasks = [partial(shape_statistics, graph, *rng.spawn(1))]
-    tasks += [
-        partial(_simulate, _plan(graph, edges), gamma, runs, *rng.spawn(1))
-        for edges, runs in batches
-    ]
+    tasks += [partial(_simulate, grow, edges, runs, *rng.spawn(1)) for edges, runs in batches]
     # Small simulations spend their time in Python, where threads only queue.
     observed, *simulated = parallel.run_each(operator.call, tasks, quick=n_edges < 3000)
     null = _steady(np.concatenate(simulated[-2:]))
@@ -110,7 +117,7 @@ def check_model(
             STATISTICS, observed, _natural(null).T, each, strict=True
         )
     )
-    return ModelCheck(p_value, tuple(comparisons))
+    return p_value, tuple(comparisons)
 
 
 def largest_gap_test(
@@ -139,21 +146,22 @@ def largest_gap_test(
     return float(as_large / (count + 1) + within_step), each
 
 
-def _plan(graph: Graph, n_edges: int) -> Ints:
-    """Old ends for all edges but the first, in the graph's proportions and no particular order."""
-    scale = (n_edges - 1) / max(graph.n_edges - 1, 1)
-    n_starts = int((graph.n_components - 1) * scale)
-    n_closures = min(round(graph.n_closures * scale), n_edges - 1 - n_starts)
-    counts = [n_starts, n_edges - 1 - n_starts - n_closures, n_closures]
-    return np.repeat(np.arange(3), counts)
+def _grow_alike(
+    counts: tuple[int, int, int], gamma: float, size: int, rng: np.random.Generator
+) -> Ints:
+    """Grow ``size`` edges, in the proportions of these edges, components and closures."""
+    n_edges, n_components, n_closures = counts
+    scale = (size - 1) / max(n_edges - 1, 1)
+    n_starts = int((n_components - 1) * scale)
+    n_closures = min(round(n_closures * scale), size - 1 - n_starts)
+    plan = np.repeat(np.arange(3), [n_starts, size - 1 - n_starts - n_closures, n_closures])
+    if n_starts or n_closures:
+        rng.shuffle(plan)
+    return grow_to_plan(gamma, plan, rng)
 
 
-def _simulate(plan: Ints, gamma: float, count: int, rng: np.random.Generator) -> Floats:
-    mixed = len(plan) > 0 and plan[0] != plan[-1]
-    grown = (
-        grow_to_plan(gamma, rng.permutation(plan) if mixed else plan, rng) for _ in range(count)
-    )
-    return np.array([shape_statistics(Graph.of(edges), rng) for edges in grown])
+def _simulate(grow: Grower, size: int, count: int, rng: np.random.Generator) -> Floats:
+    return np.array([shape_statistics(Graph.of(grow(size, rng)), rng) for _ in range(count)])
 
 
 def _steady(values: Floats) -> Floats:

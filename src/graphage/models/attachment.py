@@ -24,12 +24,25 @@ class Attachment:
     Each step picks a node with probability proportional to ``degree ** gamma``. With
     probability ``b`` it is joined to a new node, otherwise to a second node picked likewise.
 
+    Parameters
+    ----------
+    m
+        The mean number of edges that a new node brings, each to a different old node: the whole
+        number below or above ``m``. With ``gamma = b = 1`` this is the Barabási-Albert model.
+    departure
+        The share of nodes that have left, in the long run. When the nodes grow to n, each active
+        one leaves with chance ``departure / (1 - departure) / n``, and is never picked again.
+
+    Examples
+    --------
     >>> Attachment(gamma=1, b=0.75)
-    Attachment(gamma=1, b=0.75)
+    Attachment(gamma=1, b=0.75, m=1.0, departure=0.0)
     """
 
     gamma: float = 1.0
     b: float = 1.0
+    m: float = 1.0
+    departure: float = 0.0
 
     directed: ClassVar[bool] = False
 
@@ -38,12 +51,23 @@ class Attachment:
             raise InputError(f"gamma must be a finite number, not {self.gamma!r}.")
         if not (isinstance(self.b, Real) and 0 <= self.b <= 1):
             raise InputError(f"b is a probability, so it must be from 0 to 1, not {self.b!r}.")
+        if not (isinstance(self.m, Real) and 1 <= self.m < math.inf):
+            raise InputError(f"m must be finite and at least 1, not {self.m!r}.")
+        if not (isinstance(self.departure, Real) and 0 <= self.departure < 1):
+            raise InputError(
+                f"departure is a share, so it must be from 0 to below 1, not {self.departure!r}."
+            )
 
     def grow(self, n_edges: int, rng: np.random.Generator, start: Ints | None = None) -> Ints:
         """Return ``n_edges`` edges in order of arrival, beginning with those of ``start``.
 
         The nodes of ``start`` are 0, 1, 2, ..., each with an edge; new nodes continue the count.
         """
+        if self.m != 1 or self.departure:
+            from graphage.models.attachment_extensions import grow_extended
+
+            rules = map(float, (self.gamma, self.b, self.m, self.departure))
+            return grow_extended(tuple(rules), n_edges, rng, start)
         return _grow_edges(float(self.gamma), float(self.b), _NO_PLAN, n_edges, rng, start)
 
 

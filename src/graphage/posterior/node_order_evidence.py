@@ -1,0 +1,128 @@
+"""Which edges say that one end is older: all, but for those that cycles or dates contradict."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numba
+import numpy as np
+
+from graphage import parallel, progress
+from graphage.arrays import Flags, Floats, Ints
+from graphage.posterior.node_order_chains import Chains, Constraints
+from graphage.structure.arcs import Arcs, greedy_positions
+from graphage.structure.graph import Graph
+
+_FIRST_DOUBT = 0.2
+_LEAST_DOUBT = 0.002
+_WORK = 3_000_000  # edges times rounds
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Constraints that some order satisfies, over nodes renumbered in such an order.
+
+    ``number`` is each node's new number, and ``ends`` are the edges in those numbers, younger
+    end first. A ``loose`` edge constrains nothing; ``n_set_aside`` of them were contradicted.
+    """
+
+    constraints: Constraints
+    number: Ints
+    ends: Ints
+    loose: Flags
+    n_set_aside: int
+
+
+def weigh_evidence(
+    graph: Graph, pairs: Ints, loose: Flags, dates: Floats, rng: np.random.Generator
+) -> Evidence:
+    """Keep the (younger, older) ``pairs`` that agree with each other, the dates and the roots.
+
+    ``dates`` has a number or NaN per node. The ``loose`` pairs have no direction to begin with.
+    """
+    n_undirected = np.count_nonzero(loose)
+    loose = loose | graph.is_root[pairs[:, 0]]
+    dates = np.where(graph.is_root, np.nan, dates)
+    number = greedy_positions(pairs[~loose], graph.n_nodes)
+    broken = ~loose & (number[pairs[:, 0]] < number[pairs[:, 1]])
+    earliest = _earliest_dates(number, pairs[~loose], dates)
+    if broken.any() or (earliest > dates).any():
+        share = np.mean(broken | (earliest[pairs[:, 1]] > dates[pairs[:, 0]]))
+        number = _consensus(number, pairs[~loose], dates, float(share), rng)
+        loose |= number[pairs[:, 0]] < number[pairs[:, 1]]
+        earliest = _earliest_dates(number, pairs[~loose], dates)
+    arcs = pairs[~loose]
+    if len(graph.roots) or not np.isnan(dates).all():
+        number = _inverse(np.lexsort((number, earliest, ~graph.is_root)))
+        arcs = np.concatenate([arcs, _arcs_to_roots(graph, arcs)])
+    constraints = Constraints.of(number[arcs], dates[_inverse(number)])
+    n_set_aside = int(np.count_nonzero(loose) - n_undirected)
+    return Evidence(constraints, number, number[pairs], loose, n_set_aside)
+
+
+def _inverse(permutation: Ints) -> Ints:
+    inverse = np.empty(len(permutation), np.int32)
+    inverse[permutation] = np.arange(len(permutation), dtype=np.int32)
+    return inverse
+
+
+def _arcs_to_roots(graph: Graph, arcs: Ints) -> Ints:
+    """Make each known root older than the nodes of its component that have nothing older."""
+    root = np.zeros(graph.n_components, np.int32)
+    root[graph.component[graph.roots]] = graph.roots
+    is_first = graph.in_rooted_component & ~graph.is_root
+    is_first[arcs[:, 0]] = False
+    return np.column_stack([np.flatnonzero(is_first), root[graph.component[is_first]]])
+
+
+def _earliest_dates(number: Ints, arcs: Ints, dates: Floats) -> Floats:
+    """The latest known date among each node and all that the arcs make older than it."""
+    earliest = np.nan_to_num(dates, nan=-np.inf)
+    if not np.isnan(dates).all():
+        _pass_dates_on(earliest, _inverse(number), *Arcs.of(arcs, len(dates)))
+    return earliest
+
+
+@numba.njit(cache=True, nogil=True)
+def _pass_dates_on(earliest: Floats, order: Ints, offset: Ints, neighbour: Ints) -> None:
+    for node in order:
+        for end in range(offset[2 * node], offset[2 * node + 1]):
+            earliest[node] = max(earliest[node], earliest[neighbour[end]])
+
+
+def _consensus(
+    number: Ints, arcs: Ints, dates: Floats, broken_share: float, rng: np.random.Generator
+) -> Ints:
+    """Order the nodes by their mean birth when any arc may be wrong, and no date is.
+
+    A greedy order breaks few arcs, but often the wrong ones, and one false arc that is kept drags
+    many nodes with it. Here an arc breaks when the rest of the graph pulls against it.
+    """
+    dates = dates[_inverse(number)]
+    constraints = Constraints.of(number[arcs], dates)
+    n_rounds = int(np.clip(_WORK // len(arcs), 6, 60))
+    last_doubt = np.clip(broken_share, _LEAST_DOUBT, _FIRST_DOUBT)
+    doubts = [*np.geomspace(_FIRST_DOUBT, last_doubt, n_rounds), *[last_doubt] * (n_rounds // 2)]
+    quick = len(arcs) < 1000
+    groups = parallel.run_each(partial(Chains.start, constraints), rng.spawn(2), quick=quick)
+    total = np.zeros(len(number))
+    step = max(_WORK // len(arcs), 1)
+    with progress.job("Resolving cycles") as update:
+        for first in range(0, len(doubts), step):
+            cool = partial(_cool, doubts[first : first + step], last_doubt)
+            groups, sums = zip(*parallel.run_each(cool, groups, quick=quick), strict=True)
+            total += sum(sums)
+            update((first + step) / len(doubts))
+    order = np.argsort(total, kind="stable")
+    # The chains keep to the dates, but their means can tie.
+    dated = np.flatnonzero(~np.isnan(dates[order]))
+    order[dated] = order[dated][np.argsort(dates[order[dated]], kind="stable")]
+    return _inverse(order)[number]
+
+
+def _cool(doubts: list[float], last_doubt: float, chains: Chains) -> tuple[Chains, Floats]:
+    total = np.zeros(len(chains.birth))
+    for doubt in doubts:
+        chains.sweep(float(doubt))
+        if doubt <= last_doubt:
+            total += np.einsum("ij->i", chains.birth)
+    return chains, total
