@@ -4,6 +4,9 @@ import numpy as np
 
 from graphage.arrays import Ints
 from graphage.fitting.order_likelihood import GAMMA_BOUND, GammaEstimate
+from graphage.models.attachment import Attachment
+
+_N_TWINS, _TWIN_NODES = 80, 1000
 
 
 def gamma_from_degrees(degree: Ints) -> GammaEstimate:
@@ -37,3 +40,16 @@ def gamma_from_degrees(degree: Ints) -> GammaEstimate:
             break
     gamma = float(np.clip(line[1], -GAMMA_BOUND, GAMMA_BOUND))
     return GammaEstimate(gamma, float(1 / np.linalg.inv(information)[1, 1]))
+
+
+def allowing_for_dependence(
+    estimate: GammaEstimate, b: float, rng: np.random.Generator
+) -> GammaEstimate:
+    """Correct the information: degrees vary less than independent draws, by a simulated factor."""
+    model = Attachment(min(estimate.gamma, 1.0), b)
+    size = int(_TWIN_NODES / max(b, 0.25))
+    gammas, informations = np.transpose(
+        [gamma_from_degrees(np.bincount(model.grow(size, rng).ravel())) for _ in range(_N_TWINS)]
+    )
+    share = float(np.mean((gammas - model.gamma) ** 2 * informations))
+    return GammaEstimate(estimate.gamma, estimate.information / float(np.clip(share, 0.2, 5)))

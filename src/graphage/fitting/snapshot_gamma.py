@@ -5,16 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphage import progress
 from graphage.arrays import Floats, Ints
-from graphage.fitting.degree_likelihood import gamma_from_degrees
+from graphage.fitting.degree_likelihood import allowing_for_dependence, gamma_from_degrees
 from graphage.fitting.order_likelihood import GAMMA_BOUND, GammaEstimate, OrderLikelihood, maximise
-from graphage.posterior.starts import date_groups
+from graphage.posterior.birth_chain import rough_times
+from graphage.posterior.starts import date_groups, nearest_history
 from graphage.posterior.swap_chain import SwapChain, independent_starts, rules_for
 from graphage.structure.graph import Graph
 
-LARGEST_FOR_EM = 5000
-# Under a steeply falling kernel only a small graph's histories move enough for EM.
-_THIN, _SMALL = -2.0, 150
+_THIN = -2.0
+_UNINFORMED = 1e-6
+_BIRTH_STEPS = 2
 _BURN_IN, _KEPT, _WINDOW = 20, 40, 4
 
 
@@ -43,19 +45,44 @@ def estimate_b(graph: Graph) -> float:
 
 
 def estimate_gamma(
-    graph: Graph, rng: np.random.Generator, dates: Floats | None = None
+    graph: Graph, rng: np.random.Generator, dates: Floats | None = None, *, thorough: bool = False
 ) -> SnapshotGamma:
-    """Maximise the likelihood of the snapshot; on a large one, of its degrees."""
+    """Maximise the likelihood of the snapshot; on a large one, of its degrees.
+
+    That is as good for dating. ``thorough`` keeps to the full likelihood up to a larger size.
+    """
     estimate, method = gamma_from_degrees(graph.degree), "degree likelihood"
-    is_thin = estimate.gamma < _THIN and graph.n_edges > _SMALL
-    if graph.n_edges <= LARGEST_FOR_EM and not is_thin:
-        guess = float(np.clip(estimate.gamma, -GAMMA_BOUND, 1.5))
-        estimate = _stochastic_em(graph, guess, rng, date_groups(dates, graph.n_edges))
-        method = "stochastic EM"
-    has_error = estimate.information > 0 and not estimate.at_bound
+    # Above 1 the degrees overstate gamma, by about as much again.
+    guess = min(estimate.gamma, (1 + estimate.gamma) / 2)
+    is_condensed = estimate.gamma > 1 + estimate.information**-0.5
+    if estimate.gamma < _THIN:
+        largest_for_em = 150  # a thin graph's histories move too slowly beyond this
+    else:
+        largest_for_em = 30_000 if thorough and not is_condensed else 2000
+    if graph.n_edges <= largest_for_em:
+        group = date_groups(dates, graph.n_edges)
+        estimate, method = _stochastic_em(graph, min(guess, 2.0), rng, group), "stochastic EM"
+    elif is_condensed:
+        estimate, method = _em_by_births(graph, guess, rng), "stochastic EM on birth times"
+    elif not estimate.at_bound:
+        estimate = allowing_for_dependence(estimate, estimate_b(graph), rng)
+    has_error = estimate.information > _UNINFORMED and not estimate.at_bound
     return SnapshotGamma(
         estimate.gamma, estimate.information**-0.5 if has_error else math.nan, method
     )
+
+
+def _em_by_births(graph: Graph, gamma: float, rng: np.random.Generator) -> GammaEstimate:
+    """EM for a graph with a giant hub, whose swaps are slow, on the birth chain's histories."""
+    estimate = GammaEstimate(gamma, 0.0)
+    with progress.job("Estimating gamma") as update:
+        for step in range(_BIRTH_STEPS):
+            (times,) = rough_times(graph, estimate.gamma, 1, rng, n_sweeps=8)
+            order = nearest_history(graph, times)
+            history = OrderLikelihood.of(graph.edges[order], graph.n_nodes)
+            estimate = maximise([history], estimate.gamma)
+            update((step + 1) / _BIRTH_STEPS)
+    return estimate
 
 
 def _stochastic_em(

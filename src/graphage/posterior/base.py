@@ -28,14 +28,20 @@ class Marginals:
         ranks = np.clip(mean * n_edges - 0.5, 0, n_edges - 1)
         return cls(ranks, np.maximum(variance, 0) * n_edges**2, n_edges)
 
-    def _as_shares(self) -> tuple[Floats, Floats]:
+    def as_shares(self) -> tuple[Floats, Floats]:
+        """The mean and variance on a scale from 0 to 1."""
         # Rank r stands for the whole cell from r to r + 1, which adds 1/12 to the variance.
         return (self.mean + 0.5) / self.n_edges, (self.variance + 1 / 12) / self.n_edges**2
+
+    @property
+    def self_correlation(self) -> float:
+        """The correlation with the true ranks that follows if the means are exact."""
+        return min(float(np.std(self.mean)) / rank_spread(self.n_edges), 1.0)
 
     @cached_property
     def interval(self) -> tuple[Floats, Floats]:
         """The ends of each central 90% interval."""
-        low, high = (np.floor(end * self.n_edges) for end in beta_interval(*self._as_shares()))
+        low, high = (np.floor(end * self.n_edges) for end in beta_interval(*self.as_shares()))
         certain = self.variance < 1e-9
         low = np.where(certain, self.mean, np.minimum(low, self.mean))
         high = np.where(certain, self.mean, np.clip(high, self.mean, self.n_edges - 1))
@@ -43,7 +49,7 @@ class Marginals:
 
     def chance_among_first(self, count: int) -> Floats:
         """The probability that each rank is below ``count``."""
-        chance = beta_share_below(*self._as_shares(), count / self.n_edges)
+        chance = beta_share_below(*self.as_shares(), count / self.n_edges)
         return np.where(self.variance < 1e-9, self.mean < count - 0.5, chance)
 
 
@@ -64,7 +70,7 @@ class Posterior:
     @property
     def expected_correlation(self) -> float:
         """The correlation with the true ranks that the mean ranks should reach."""
-        return min(float(np.std(self.edges.mean)) / rank_spread(self.graph.n_edges), 1.0)
+        return self.edges.self_correlation
 
     def draws(self, count: int, rng: np.random.Generator) -> Iterator[Ints]:
         """Yield ``count`` histories, each as the rank of every edge."""

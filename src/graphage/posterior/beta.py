@@ -8,7 +8,7 @@ from graphage.arrays import Floats
 
 _TAIL = 0.05
 _LOG_SHAPES = np.linspace(np.log(0.02), np.log(2e4), 93)
-_TABLE_FROM = 20_000  # fewer laws than this are solved one by one faster than the table is built
+_TABLE_FROM = 10_000  # fewer laws than this are solved one by one faster than the table is built
 
 
 def _shapes(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:

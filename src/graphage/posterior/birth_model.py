@@ -11,6 +11,8 @@ from graphage.posterior.birth_moves import Links
 from graphage.structure.graph import Graph
 from graphage.structure.onion import onion_layers
 
+_STIFFEST = 1e3  # a faster rate pins a child to its parent's age, and then neither can move
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BirthModel:
@@ -34,7 +36,7 @@ class BirthModel:
         nodes = inner[np.argsort(~depth.astype(np.uint16), kind="stable")]
         number = np.full(graph.n_nodes, len(nodes), np.int32)
         number[nodes] = np.arange(len(nodes))
-        first_tilt, later_tilt = _tilts(graph, min(gamma, 1.0))
+        first_tilt, later_tilt = _tilts(graph, gamma)
         degree = graph.degree[nodes]
         offset, other, count, rate, link_of = _link(
             *graph.adjacency,
@@ -45,7 +47,9 @@ class BirthModel:
             np.append(later_tilt[degree], first_tilt[1]).astype(np.float32),
         )
         decay = (first_tilt - later_tilt)[degree].astype(np.float32)
-        links = Links(offset, other, count, rate, decay, ~graph.in_rooted_component[nodes])
+        may_be_root = ~graph.in_rooted_component[nodes]
+        oldest_age = float(np.log(graph.n_edges) + 3)
+        links = Links(offset, other, count, rate, decay, may_be_root, oldest_age)
         return cls(links, nodes, link_of[graph.representative], layer)
 
 
@@ -59,7 +63,9 @@ def _tilts(graph: Graph, gamma: float) -> tuple[Floats, Floats]:
     """
     kernel = kernel_table(np.arange(graph.degree.max() + 1), gamma)
     pressure = (2 * graph.n_edges - graph.n_nodes) / (kernel @ np.bincount(graph.degree))
-    rate = 1 + np.minimum(pressure * kernel[1:], 1e3 if gamma < 0 else np.inf)
+    if gamma > 1:
+        return _condensed_tilts(graph, gamma, kernel, pressure)
+    rate = 1 + np.minimum(pressure * kernel[1:], _STIFFEST if gamma < 0 else np.inf)
     gained = np.arange(len(rate), dtype=float)
     mass, moment, square, level, cross = np.cumsum(
         np.array([gained**0, gained, gained**2, rate, rate * gained]) / rate**2, axis=1
@@ -68,6 +74,22 @@ def _tilts(graph: Graph, gamma: float) -> tuple[Floats, Floats]:
     slope[1:] = (mass * cross - moment * level)[1:] / (mass * square - moment**2)[1:]
     intercept = (level - slope * moment) / mass
     return np.append(0, intercept), np.append(0, slope)
+
+
+def _condensed_tilts(
+    graph: Graph, gamma: float, kernel: Floats, pressure: float
+) -> tuple[Floats, Floats]:
+    """The tilts above gamma = 1, where hubs make the total weight outgrow the number of edges.
+
+    Each node's weight is taken to grow as a power of time, and so is the total. A node that grows
+    more slowly than the total got its edges early.
+    """
+    degree = np.arange(len(kernel))
+    # Midway between the kernel's slope at the final degree, and its mean slope up to there.
+    growth = pressure * kernel / degree.clip(1) * (1 + gamma) / 2
+    weight = kernel * np.bincount(graph.degree)
+    total_growth = (graph.n_nodes + weight @ growth) / weight.sum()
+    return np.full(len(kernel), 1 + pressure), growth - (total_growth - 1)
 
 
 @numba.njit(cache=True, nogil=True)

@@ -10,6 +10,8 @@ any of which may have been its first. The one node per component with no claim i
 from typing import NamedTuple
 
 import numba
+import numpy as np
+from numpy.typing import NDArray
 
 from graphage.arrays import Flags, Floats, Ints
 from graphage.posterior.lanes import (
@@ -34,16 +36,17 @@ _TARGET_ACCEPTANCE = 0.35
 class Links(NamedTuple):
     """Node v's links are at ``offset[v]:offset[v + 1]``, one for each distinct neighbour.
 
-    ``count`` is the number of edges in a link. A node's leaves, and its loops, are a link to
+    ``copies`` is the number of edges in a link. A node's leaves, and its loops, are a link to
     the last node, which is older than all and nobody's parent.
     """
 
     offset: Ints
     other: Ints
-    count: Floats
+    copies: Floats
     rate: Floats
     decay: Floats
     may_be_root: Flags
+    oldest_age: float
 
 
 @numba.njit(cache=True, nogil=True, forceinline=True)
@@ -66,7 +69,7 @@ def sweep(
     adaptation: float,
     jumps: Floats,
     thresholds: Floats,
-    places: Ints,
+    places: NDArray[np.uint16],
     scratch: Floats,
 ) -> float:
     """Offer each node one Metropolis move in every chain, and return the share accepted.
@@ -74,7 +77,7 @@ def sweep(
     Node v takes its ``jumps`` (symmetric) and ``thresholds`` (exponential) from ``places[v]``
     on. With ``adaptation`` above 0, each node's ``step`` is tuned.
     """
-    offset, other, count, rate, decay, may_be_root = links
+    offset, other, copies, rate, decay, may_be_root, oldest_age = links
     outside = len(decay)
     n_accepted = 0.0
     for node in range(outside):
@@ -83,7 +86,8 @@ def sweep(
         new = where(new < 0.0, 0.0 - new, new) + 1e-9
         log_ratio = (old - new) * decay[node]
         ratio = fill(1.0)
-        old_claim = new_claim = extra_roots = fill(0.0)
+        old_claim = new_claim = fill(0.0)
+        extra_roots = where(new < oldest_age, 0.0, 1e6)
         begin, end = offset[node], offset[node + 1]
         for link in range(begin, end):
             ahead = other[min(link + _LOOK_AHEAD, len(other) - 1)] * STRIDE
@@ -95,15 +99,15 @@ def sweep(
             old_saturation = _saturation(rate[link], old_age)
             new_saturation = _saturation(rate[link], new_age)
             factor = (1.0 + old_saturation) / (1.0 + new_saturation)
-            log_ratio += (new_age - old_age) * (max(rate[link], 0.0) * count[link])
-            if count[link] > 1:
-                log_ratio += log(factor) * count[link]
+            log_ratio += (new_age - old_age) * (max(rate[link], 0.0) * copies[link])
+            if copies[link] > 1:
+                log_ratio += log(factor) * copies[link]
             else:
                 ratio *= factor
             if other[link] == outside:
                 continue
-            old_share = _claim(rate[link], old_saturation) * count[link]
-            new_share = _claim(rate[link], new_saturation) * count[link]
+            old_share = _claim(rate[link], old_saturation) * copies[link]
+            new_share = _claim(rate[link], new_saturation) * copies[link]
             old_claim += where(was_younger, old_share, 0.0)
             new_claim += where(is_younger, new_share, 0.0)
             # Passing a neighbour gives it a possible parent, or takes one away.
@@ -133,14 +137,49 @@ def sweep(
 
 
 @numba.njit(cache=True, nogil=True)
+def scatter(
+    state: Floats, links: Links, order: Ints, waits: Floats, places: NDArray[np.uint16]
+) -> None:
+    """Give each chain its own start, drawn as if the graph were a tree with uniform histories.
+
+    ``order`` lists the nodes so that each but the roots follows a neighbour, its parent there.
+    """
+    offset, other, copies, _, decay, _, oldest_age = links
+    position = np.full(len(decay) + 1, len(decay), np.int32)
+    for index in range(len(order)):
+        position[order[index]] = index
+    parent = np.empty(len(decay), np.int32)
+    edges_below = np.zeros(len(decay) + 1, np.float32)
+    for node in order[::-1]:
+        parent[node] = node
+        for link in range(offset[node], offset[node + 1]):
+            if position[other[link]] < position[parent[node]]:
+                parent[node] = other[link]
+            if position[other[link]] < position[node] or other[link] == len(decay):
+                edges_below[node] += copies[link]
+        edges_below[parent[node]] += edges_below[node] * (parent[node] != node)
+    for node in order:
+        # The claims' room holds minus the log of the share of time that is left.
+        spent = (load(waits, places[node]) + 1e-3) / (edges_below[node] + (parent[node] == node))
+        limit = fill(oldest_age)
+        if parent[node] != node:
+            spent += load(state, parent[node] * STRIDE + WIDTH)
+            limit = load(state, parent[node] * STRIDE)
+        limit *= 1 - 2.0**-21
+        age = log(1.0 + 1.0 / expm1(spent)) + 1e-6
+        store(state, node * STRIDE, where(age < limit, age, limit))
+        store(state, node * STRIDE + WIDTH, spent)
+
+
+@numba.njit(cache=True, nogil=True)
 def fill_claims(state: Floats, links: Links) -> None:
     """Work out every node's claim from the ages."""
-    offset, other, count, rate, decay, _ = links
+    offset, other, copies, rate, decay, _, _ = links
     for node in range(len(decay)):
         age, claim = load(state, node * STRIDE), fill(0.0)
         for link in range(offset[node], offset[node + 1]):
             if other[link] != len(decay):
-                share = _claim(rate[link], _saturation(rate[link], age)) * count[link]
+                share = _claim(rate[link], _saturation(rate[link], age)) * copies[link]
                 claim += where(age < load(state, other[link] * STRIDE), share, 0.0)
         store(state, node * STRIDE + WIDTH, claim)
 
@@ -159,7 +198,7 @@ def measure(state: Floats, links: Links, link_sums: Floats, node_sums: Floats) -
 
     A link is measured from the end that has the larger number.
     """
-    offset, other, _, rate, decay, _ = links
+    offset, other, _, rate, decay, _, _ = links
     outside = len(decay)
     for node in range(outside):
         own = load(state, node * STRIDE)

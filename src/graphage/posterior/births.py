@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,73 +10,100 @@ from graphage import parallel, progress
 from graphage.arrays import Floats, Ints
 from graphage.posterior import oldest
 from graphage.posterior.base import Marginals, Posterior, centre, first_ranks, ranks_in
-from graphage.posterior.birth_chain import BirthChains
+from graphage.posterior.birth_chain import BirthChains, start_chains
 from graphage.posterior.birth_model import BirthModel
 from graphage.posterior.lanes import WIDTH
-from graphage.posterior.noise import Noise
-from graphage.posterior.starts import layered_times, nearest_history
+from graphage.posterior.noise import FEWEST_EFFECTIVE_DRAWS, Noise
+from graphage.posterior.starts import nearest_history
 from graphage.structure.graph import Graph
 
 _N_GROUPS = 2
-_BURN_IN = 10
-_SPACING = 3  # sweeps between measurements
-_MOST_MEASUREMENTS = 16
 _NEGLIGIBLE_LOSS = 0.008
-_CHEAP_WORK = 5_000_000  # visits to a link that take about a tenth of a second
-_ROUND_WORK = 10_000_000  # between returns to Python, which lets Ctrl-C through
+_CHEAP_WORK = 5_000_000  # sweeps times edges that take about a tenth of a second
+_ROUND_WORK = 20_000_000  # between returns to Python, which lets Ctrl-C through
 _EVEN_SPREAD = 12**-0.5
 
 
+class Schedule(NamedTuple):
+    """Sweeps to discard, sweeps between measurements, and the fewest and most measurements."""
+
+    burn_in: int
+    spacing: int
+    fewest: int
+    most: int
+
+    @classmethod
+    def affordable(cls, n_edges: int, gamma: float) -> "Schedule":
+        """What a large graph needs, or more where that costs next to nothing."""
+        # Thin graphs have long chains of nodes, which move slowly.
+        slowness = 1 + 1.5 * min(max(-gamma, 0), 4)
+        spacing, cheap = round(3 * slowness), min(_CHEAP_WORK // n_edges, 400)
+        fewest = max(cheap // 2 // spacing, 1)
+        return cls(max(round(10 * slowness), cheap // 2), spacing, fewest, max(fewest, 12))
+
+    @property
+    def n_sweeps(self) -> int:
+        """The sweeps per chain, at most."""
+        return self.burn_in + self.spacing * self.most
+
+
 class BirthPosterior(Posterior):
-    """The large-network limit of the posterior, for gamma up to 1. Larger values run as 1."""
+    """The large-network limit of the posterior. ``schedule`` ends up as the run that was made."""
 
     method = "collapsed"
 
-    def __init__(self, graph: Graph, gamma: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        gamma: float,
+        rng: np.random.Generator,
+        *,
+        schedule: Schedule | None = None,
+    ) -> None:
         self.graph, self._gamma = graph, gamma
         self._model = BirthModel.of(graph, gamma)
-        self._groups = parallel.run_each(partial(_start, graph, self._model), rng.spawn(_N_GROUPS))
-        n_sweeps = self._run()
+        self._groups = parallel.run_each(
+            partial(start_chains, graph, self._model, gamma), rng.spawn(_N_GROUPS)
+        )
+        self.schedule = self._run(schedule or Schedule.affordable(graph.n_edges, gamma))
         mean, square = self._moments("link_sums").T
         self._centring = centre(mean[self._model.link_of])
         by_link = self._marginals(mean, square)
         link_of = self._model.link_of
         self.edges = Marginals(by_link.mean[link_of], by_link.variance[link_of], graph.n_edges)
+        variance = self.edges.variance / graph.n_edges**2
         self.diagnostics = {
-            "converged": True,
+            "converged": self._noise.effective_draws(variance) >= FEWEST_EFFECTIVE_DRAWS,
             "noise_loss": self._noise.loss,
-            "effective_draws": self._noise.effective_draws((square - mean**2)[link_of]),
+            "effective_draws": self._noise.effective_draws(variance),
             "chains": _N_GROUPS * WIDTH,
-            "sweeps": n_sweeps * _N_GROUPS * WIDTH,
+            "sweeps": self.schedule.n_sweeps * _N_GROUPS * WIDTH,
             "acceptance": float(np.mean([group.acceptance for group in self._groups])),
         }
 
-    def _run(self) -> int:
-        """Burn in, then measure until the noise is negligible. Returns the sweeps per chain."""
-        n_links = len(self._model.links.other)
-        # Thin graphs have long chains of nodes, which move slowly.
-        slowness = 1 + 1.5 * min(max(-self._gamma, 0), 4)
-        cheap_sweeps = min(_CHEAP_WORK // n_links, 3000)
-        burn_in = max(round(_BURN_IN * slowness), cheap_sweeps // 3)
-        spacing = round(_SPACING * slowness)
-        batch = max(cheap_sweeps * 2 // 3 // spacing, 1)
-        done, cap = 0, burn_in + spacing * max(_MOST_MEASUREMENTS, batch)
+    def _run(self, plan: Schedule) -> Schedule:
+        """Burn in, then measure until the noise is negligible."""
+        per_round = max(_ROUND_WORK // self.graph.n_edges, 1)
+        # A spread of 100,000 edges measures the noise as well as all of them do.
+        some = self._model.link_of[:: max(self.graph.n_edges // 100_000, 1)]
         with progress.job("Sampling birth times") as update:
-            while done < burn_in:
-                n_sweeps = min(max(_ROUND_WORK // n_links, 1), burn_in - done)
+            for done in range(0, plan.burn_in, per_round):
+                update(done / plan.n_sweeps)
+                n_sweeps = min(per_round, plan.burn_in - done)
                 self._groups = parallel.run_each(partial(_burn, n_sweeps), self._groups)
-                done += n_sweeps
-                update(done / cap)
+            taken = 0
             while True:
-                self._groups = parallel.run_each(partial(_sample, batch, spacing), self._groups)
-                done += batch * spacing
-                update(done / cap)
-                # A spread of 100,000 edges measures the noise as well as all of them do.
-                some = self._model.link_of[:: max(self.graph.n_edges // 100_000, 1)]
-                one, other = (g.link_sums[some, 0] / g.n_measured for g in self._groups)
+                update(plan._replace(most=taken).n_sweeps / plan.n_sweeps)
+                count = max(min(plan.fewest - taken, per_round // plan.spacing), 1)
+                self._groups = parallel.run_each(
+                    partial(_sample, count, plan.spacing), self._groups
+                )
+                taken += count
+                one, other = (group.link_sums[some, 0] / group.n_measured for group in self._groups)
                 self._noise = Noise.between(one, other)
-                if self._noise.loss <= _NEGLIGIBLE_LOSS or done >= cap:
-                    return done
+                is_quiet = self._noise.loss <= _NEGLIGIBLE_LOSS
+                if taken >= plan.most or (is_quiet and taken >= plan.fewest):
+                    return plan._replace(fewest=taken, most=taken)
 
     def _moments(self, field: str) -> Floats:
         one, other = (getattr(group, field) for group in self._groups)
@@ -90,10 +118,13 @@ class BirthPosterior(Posterior):
     def expected_correlation(self) -> float:
         return self._noise.correlation(_EVEN_SPREAD / self._centring[0])
 
+    def _inner_nodes(self) -> Marginals:
+        return self._marginals(*self._moments("node_sums").T)
+
     def nodes(self, rng: np.random.Generator) -> Marginals:
         offset, _, edge = self.graph.adjacency
         mean, variance = self.edges.mean[edge[offset[:-1]]], self.edges.variance[edge[offset[:-1]]]
-        inner = self._marginals(*self._moments("node_sums").T)
+        inner = self._inner_nodes()
         has_choice = self.graph.degree[self._model.nodes] > 1
         mean[self._model.nodes[has_choice]] = inner.mean[has_choice]
         variance[self._model.nodes[has_choice]] = inner.variance[has_choice]
@@ -105,7 +136,7 @@ class BirthPosterior(Posterior):
         for index in range(count):
             lap, chain = divmod(index, _N_GROUPS * WIDTH)
             if lap and not chain:
-                groups = [group.fork(rng).run(4 * _SPACING) for group in groups]
+                groups = [group.fork(rng).run(4 * self.schedule.spacing) for group in groups]
             group = groups[chain % _N_GROUPS]
             times = group.edge_times(chain // _N_GROUPS, self._model.link_of, rng)
             yield ranks_in(nearest_history(self.graph, times))
@@ -126,18 +157,6 @@ class BirthPosterior(Posterior):
         times = group.edge_times(chain, self._model.link_of[early], rng)
         order = nearest_history(Graph.of(self.graph.edges[early], self.graph.roots), times)
         return early[order[: oldest.BEGINNING]]
-
-
-def _start(graph: Graph, model: BirthModel, rng: np.random.Generator) -> BirthChains:
-    """Start from a history that follows the onion layers."""
-    rank = ranks_in(nearest_history(graph, layered_times(graph, model.layer, rng)))
-    # A first edge has two new ends, of which a known root, or else either, has to be the older.
-    first = first_ranks(graph, rank)
-    one, other = graph.edges[first[graph.edges[:, 0]] == first[graph.edges[:, 1]]].T
-    keeps_order = graph.is_root[one] | ~graph.is_root[other] & (rng.random(len(one)) < 0.5)
-    first[np.where(keeps_order, one, other)] -= 0.5
-    birth = (first[model.nodes] + 1) / (graph.n_edges + 1)
-    return BirthChains(model.links, -np.log(birth), rng)
 
 
 def _burn(n_sweeps: int, group: BirthChains) -> BirthChains:

@@ -8,33 +8,31 @@ directly; LLVM maps it to whatever the processor has. Arithmetic and comparisons
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 WIDTH = 16
-
-if TYPE_CHECKING:
-    Lanes = Any
-else:
-    Lanes = object
+Lanes: TypeAlias = Any
+# An intrinsic is called without its first argument, which type checkers cannot follow.
+intrinsic: Callable[[Any], Any] = numba.extending.intrinsic
 
 _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTS = ir.VectorType(_INT, WIDTH)
 
 
-class _Vector(types.Type):  # type: ignore[misc]
+class _Vector(types.Type):
     def __init__(self, name: str, is_mask: bool) -> None:
         super().__init__(name)
         self.is_mask = is_mask
 
 
 @register_model(_Vector)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: _Vector) -> None:
         layout = ir.VectorType(ir.IntType(1), WIDTH) if vector.is_mask else _FLOATS
         super().__init__(manager, vector, layout)

@@ -6,6 +6,8 @@ import numpy as np
 
 from graphage.arrays import Floats
 
+FEWEST_EFFECTIVE_DRAWS = 25  # below this, a chain's own spread cannot be trusted
+
 
 class Noise(NamedTuple):
     """Variances over the edges: of the true posterior means, and of their Monte Carlo error."""

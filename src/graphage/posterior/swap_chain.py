@@ -8,6 +8,7 @@ import numpy as np
 from graphage.arrays import Floats, Ints
 from graphage.models.kernel import kernel_table
 from graphage.posterior.base import first_ranks, ranks_in
+from graphage.posterior.birth_chain import rough_times
 from graphage.posterior.starts import (
     UNDATED,
     date_groups,
@@ -23,6 +24,7 @@ from graphage.structure.onion import onion_layers
 
 _REACH = 2.0
 _THIN = -1.5
+_SOON_FORGOTTEN = 50  # edges; so short a history can start anywhere
 _MOVES_PER_CALL = 500_000  # between returns to Python, which lets Ctrl-C through
 
 
@@ -32,11 +34,12 @@ def independent_starts(
     """Histories that owe nothing to each other, to row order or to labels."""
     # A tree's exact draws are close to the posterior, except where the kernel falls steeply.
     forest = as_forest(graph) if gamma >= _THIN else None
-    if forest is None:
-        layer = onion_layers(graph)
-        wishes = [layered_times(graph, layer, rng) for _ in range(count)]
-    else:
+    if forest is not None:
         wishes = [rank * 1.0 for rank in TreePosterior(graph, forest).draws(count, rng)]
+    elif graph.n_edges > _SOON_FORGOTTEN:
+        wishes = rough_times(graph, gamma, count, rng, n_sweeps=40)
+    else:
+        wishes = [layered_times(graph, onion_layers(graph), rng) for _ in range(count)]
     return [nearest_history(graph, wish, group) for wish in wishes]
 
 

@@ -12,6 +12,8 @@ import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
 
+_LONGEST_SWEEP = 20  # work per edge at which a sweep stops short, so no hub makes it quadratic
+
 
 class Rules(NamedTuple):
     """What makes a history possible.
@@ -79,7 +81,10 @@ def sweep(
         _redraw_waits(order, edges, new_ends, kernel, n_starts, degree, age, log_kind, rng)
         if n_groups:
             _open_windows(order, group, n_groups, int(2 * rng.random()), window)
+        work_limit = work + _LONGEST_SWEEP * (n_edges + 10_000)
         for _ in range(n_edges if n_edges > 1 else 0):
+            if work > work_limit:
+                break
             place = rng.random()
             early = int((n_edges - 1) * (place**3 if toward_start else place))
             late = early + 1 + int(rng.random() * min(reach * (early + 1), n_edges - 1 - early))
@@ -136,7 +141,7 @@ def sweep(
                                 if slots[at] == slots[at + 1]:
                                     gain += sign * log_loop_factor[at - begin]
                                 at += 1
-                                work += at % 16 == 0
+                                work += at % 64 == 0
                     if sign < 0:
                         order[early], order[late] = order[late], order[early]
                         for move in range(4):
@@ -150,7 +155,7 @@ def sweep(
                                     slots, offset[node], offset[node + 1], source, target, rise, age
                                 )
                                 gain -= change
-                                work += passed // 32
+                                work += passed // 64
                 if undoing:
                     break
                 if allowed and (may_merge or extra_starts == 0):  # noqa: SIM102

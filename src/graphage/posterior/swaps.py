@@ -10,13 +10,12 @@ from graphage import parallel, progress
 from graphage.arrays import Floats, Ints
 from graphage.posterior import oldest
 from graphage.posterior.base import Marginals, Posterior, rank_spread, ranks_in
-from graphage.posterior.noise import Noise
+from graphage.posterior.noise import FEWEST_EFFECTIVE_DRAWS, Noise
 from graphage.posterior.starts import date_groups
 from graphage.posterior.swap_chain import SwapChain, independent_starts, rules_for
 from graphage.structure.graph import Graph
 
 _NEGLIGIBLE_LOSS = 0.002
-_FEWEST_EFFECTIVE_DRAWS = 25
 _BASE_WORK = 2_000_000
 _ROUND_WORK = 600_000
 _BURN_IN = 100
@@ -60,7 +59,7 @@ class SwapPosterior(Posterior):
         effective_draws = min(self._noise.effective_draws(self.edges.variance), n_sweeps)
         self._thinning = int(np.clip(n_sweeps / max(effective_draws, 1), 10, 50))
         self.diagnostics = {
-            "converged": effective_draws >= _FEWEST_EFFECTIVE_DRAWS,
+            "converged": effective_draws >= FEWEST_EFFECTIVE_DRAWS,
             "noise_loss": self._noise.loss,
             "effective_draws": effective_draws,
             "chains": len(self._chains),
@@ -80,7 +79,9 @@ class SwapPosterior(Posterior):
         with progress.job("Sampling histories") as update:
             while True:
                 self._chains = parallel.run_each(
-                    methodcaller("run", n_sweeps), self._chains, quick=swept == 0
+                    methodcaller("run", n_sweeps),
+                    self._chains,
+                    quick=swept == 0 and self.graph.n_edges < 10_000,
                 )
                 swept += n_sweeps
                 # At a hub a move costs more, so rounds are sized by the work done so far.
