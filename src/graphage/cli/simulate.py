@@ -9,7 +9,7 @@ from graphage.cli.options import Json, Output
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.io.destinations import NETWORK_SUFFIXES
 
-_Value = Annotated[float | None, Parameter(group=Group("Parameters", sort_key=1))]
+_Value = Annotated[float | None, Parameter(group=Group("The model's parameters", sort_key=1))]
 _Rate = Annotated[float, Parameter(group=Group("Spoiling a directed network", sort_key=2))]
 
 

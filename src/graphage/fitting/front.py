@@ -73,10 +73,11 @@ def fit(
         return fit_directed(network, method=method, start=in_start, extensions=wanted, seed=seed)
 
     from graphage.fitting.attachment import fit_attachment
+    from graphage.fitting.attachment_extensions import fit_extended
 
-    if wanted:
-        raise InputError("Extensions belong to the directed model; give model='directed'.")
-    found = fit_attachment(network, method=method, start=in_start, seed=seed)
+    found: Fit = fit_extended(
+        network, method=method, start=in_start, extensions=wanted, seed=seed
+    ) or fit_attachment(network, method=method, start=in_start, seed=seed)
     if network.directed:
         note = "The direction of the edges was not used."
     elif model == "auto":

@@ -162,9 +162,9 @@ def tail(
 
 def _load(data: Any) -> Network | NDArray[Any]:
     if isinstance(data, str | os.PathLike):
-        from graphage.io.values import read_values
+        from graphage.io.values import read_values_or_network
 
-        return read_values(data)
+        return read_values_or_network(data)
     is_flat = len(getattr(data, "shape", ())) == 1 or (
         isinstance(data, list | tuple | range) and (not data or np.ndim(data[0]) == 0)
     )

@@ -69,12 +69,14 @@ def summarise(
         note += f" of {simulated:,} edges, scaled by the square root of the size"
     if n_failed := sum(math.isnan(each.get("alpha", math.nan)) for each in refits):
         note += f"; {n_failed} gave no estimate, so the errors may be too small"
+    if unmeasured := [name for name in spreads if math.isnan(spreads[name].standard_error)]:
+        note += f"; their refits, missing or at a boundary, give none for {', '.join(unmeasured)}"
     return Uncertainty(spreads, (f"{note}.",))
 
 
 def _spread(name: str, value: float, draws: Floats, scale: float) -> Spread:
     finite = draws[np.isfinite(draws)]
-    if len(finite) < len(draws) / 5:
+    if len(finite) < len(draws) / 5 or np.ptp(finite) == 0:
         return Spread()
     error = scale * float(finite.std(ddof=1))
     if name in SCENARIOS:

@@ -73,8 +73,8 @@ def estimate_rho(degrees: Degrees, *rises: Rise) -> float:
     return degrees.n_lone_loops / degrees.n_edges * (1 + leaving)
 
 
-def shares(degrees: Degrees, rho: float, solution: Solution) -> dict[str, float]:
-    """Estimate xi from the lone pairs, and return the shares of all five scenarios."""
+def parameters_of(degrees: Degrees, rho: float, solution: Solution) -> dict[str, float]:
+    """Estimate xi from the lone pairs, and return all seven parameters."""
     born_sending = solution.born_sending
     nodes_per_edge = degrees.nodes_per_edge
     born_receiving = nodes_per_edge - rho - born_sending
@@ -83,13 +83,15 @@ def shares(degrees: Degrees, rho: float, solution: Solution) -> dict[str, float]
     xi = min(max(xi, nodes_per_edge - 1), born_sending, born_receiving)
     values = born_sending - xi, 1 - nodes_per_edge + xi, born_receiving - xi, xi, rho
     # A share that only rounding keeps from 0 is at the boundary.
-    return {
+    shares = {
         name: 0.0 if abs(value) < 1e-11 else min(float(value), 1.0)
         for name, value in zip(SCENARIOS, values, strict=True)
     }
+    offsets = (float(rise.offset) for rise in solution[1:])
+    return shares | dict(zip(OFFSETS, offsets, strict=True))
 
 
-def solve_with_loops(degrees: Degrees, solve: Callable[[float], Solution]) -> dict[str, float]:
+def settle_rho(degrees: Degrees, solve: Callable[[float], Solution]) -> tuple[float, Solution]:
     """Alternate ``solve``, which takes rho as known, with the estimate of rho."""
     least, most = degrees.born_sending_range(0)
     revised = min(2 * degrees.n_lone_loops / degrees.n_edges, most - least)
@@ -99,8 +101,7 @@ def solve_with_loops(degrees: Degrees, solve: Callable[[float], Solution]) -> di
         revised = min(estimate_rho(degrees, *solution[1:]), most - least)
         if abs(revised - rho) <= min(1e-5, 0.01 * rho):
             break
-    offsets = {name: float(rise.offset) for name, rise in zip(OFFSETS, solution[1:], strict=True)}
-    return shares(degrees, rho, solution) | offsets
+    return rho, solution
 
 
 @numba.njit(cache=True, nogil=True)

@@ -138,7 +138,7 @@ def _silences(
     hazard: Floats,
     durations: Floats,
 ) -> tuple[float, float, Floats]:
-    """Sum over when each silent node left, if it did. Exposure is by in-degree, out-degree and 1."""
+    """Sum over when each silent node left, if at all. Exposure is by each degree, and by 1."""
     exposure = np.zeros((3, len(durations)))
     leaves, time_if_leaves = np.empty(len(durations)), np.empty(len(durations))
     log_chance, n_left = 0.0, 0.0

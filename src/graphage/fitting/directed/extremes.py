@@ -5,12 +5,13 @@ free parameter, which is fitted to the angles of the nodes with the largest degr
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from graphage.arrays import Floats, Ints
+from graphage.arrays import Floats
 from graphage.errors import InputError
-from graphage.fitting.directed.degrees import Degrees, Rise, Solution, solve_with_loops
+from graphage.fitting.directed.degrees import Degrees, Rise, Solution, parameters_of, settle_rho
 from graphage.fitting.directed.estimate import IOTAS, Estimate
 from graphage.fitting.result import normal_spread
 from graphage.fitting.tails import Tail, fit_tail
@@ -19,10 +20,6 @@ from graphage.models.limit_law import LimitLaw
 
 _N_EXTREME = 200
 _FOR_ZERO = 0.1  # the angular density is 0 or infinite on the axes
-
-
-class _TailsTooHeavyError(Exception):
-    """No positive offsets give these tail indices."""
 
 
 def fit_tails(degrees: Degrees) -> tuple[Tail, Tail]:
@@ -50,17 +47,26 @@ def estimate_extremes(degrees: Degrees) -> Estimate:
     """Fit the model; if its tails cannot be as heavy as the data's, give only the exponents."""
     try:
         tails = fit_tails(degrees)
-    except InputError as reason:
-        raise InputError(f"The method extremes needs two long tails. {reason}") from None
+    except InputError:
+        raise InputError(
+            "The method extremes needs 20 positive degrees of 3 distinct values on each side, and "
+            "there are too few distinct values or nodes here. Try the method joint."
+        ) from None
     index_in, index_out = (tail.index for tail in tails)
     derived = {name: tail.exponent for name, tail in zip(IOTAS, tails, strict=True)}
     notes = [f"Tail of the {tail.describe_range()}." for tail in tails]
-    tangents = np.unique(extreme_log_tangents(degrees, index_in / index_out), return_counts=True)
-    try:
-        parameters = solve_with_loops(
-            degrees, lambda rho: _fit_angles(degrees, rho, index_in, index_out, *tangents)
-        )
-    except _TailsTooHeavyError:
+
+    def solution(rho: float, born_sending: float) -> Solution:
+        in_limit, out_limit = _zero_offsets(degrees, rho, index_in, index_out)
+        rise_in = Rise(1 / index_in, (born_sending - in_limit) / degrees.nodes_per_edge)
+        rise_out = Rise(1 / index_out, (out_limit - born_sending) / degrees.nodes_per_edge)
+        return Solution(born_sending, rise_in, rise_out)
+
+    # rho depends on the sum of the two intercepts, which is the same whatever alpha + xi is.
+    rho, _ = settle_rho(degrees, lambda rho: solution(rho, 0))
+    in_limit, out_limit = _zero_offsets(degrees, rho, index_in, index_out)
+    least, most = max(0, in_limit), min(degrees.nodes_per_edge - rho, out_limit)
+    if not least < most:
         notes.append(
             "No positive offsets give tails this heavy with this many nodes, so only the exponents "
             "are estimated. Their errors take the thresholds as known."
@@ -70,44 +76,28 @@ def estimate_extremes(degrees: Degrees) -> Estimate:
             for name, tail in zip(IOTAS, tails, strict=True)
         }
         return Estimate(dict.fromkeys(SCENARIOS + OFFSETS, math.nan), derived, spreads, (*notes,))
+
+    tangents = extreme_log_tangents(degrees, index_in / index_out)
+    tangents, counts = np.unique(tangents, return_counts=True)
+
+    def loss(born_sending: float) -> float:
+        law = LimitLaw(**parameters_of(degrees, rho, solution(rho, born_sending)))
+        return -float(counts @ law.log_angular_density(tangents))
+
+    parameters = parameters_of(degrees, rho, solution(rho, _minimise(loss, least, most)))
     return Estimate(parameters, derived, notes=tuple(notes))
 
 
-def _fit_angles(
-    degrees: Degrees,
-    rho: float,
-    index_in: float,
-    index_out: float,
-    log_tangents: Floats,
-    counts: Ints,
-) -> Solution:
+def _zero_offsets(
+    degrees: Degrees, rho: float, index_in: float, index_out: float
+) -> tuple[float, float]:
+    """Return the values of alpha + xi at which the in-offset and the out-offset reach 0."""
+    return degrees.nodes_per_edge - 1 + 1 / index_in, 1 - 1 / index_out - rho
+
+
+def _minimise(loss: Callable[[float], float], least: float, most: float) -> float:
+    """Search a grid and then around its best point. A result next to a bound is that bound."""
     from scipy.optimize import minimize_scalar
-
-    nodes_per_edge = degrees.nodes_per_edge
-    # At these values of alpha + xi, the in-offset and the out-offset reach 0.
-    in_limit, out_limit = nodes_per_edge - 1 + 1 / index_in, 1 - 1 / index_out - rho
-    least, most = max(0, in_limit), min(nodes_per_edge - rho, out_limit)
-    if not least < most:
-        raise _TailsTooHeavyError
-
-    def solution(born_sending: float) -> Solution:
-        rise_in = Rise(1 / index_in, (born_sending - in_limit) / nodes_per_edge)
-        rise_out = Rise(1 / index_out, (out_limit - born_sending) / nodes_per_edge)
-        return Solution(born_sending, rise_in, rise_out)
-
-    def loss(born_sending: float) -> float:
-        _, rise_in, rise_out = solution(born_sending)
-        xi = max(0, nodes_per_edge - 1)  # degrees cannot tell one value of xi from another
-        law = LimitLaw(
-            alpha=born_sending - xi,
-            beta=1 - nodes_per_edge + xi,
-            gamma=nodes_per_edge - rho - born_sending - xi,
-            delta_in=rise_in.offset,
-            delta_out=rise_out.offset,
-            xi=xi,
-            rho=rho,
-        )
-        return -float(counts @ law.log_angular_density(log_tangents))
 
     grid = np.linspace(least, most, 12)
     best = int(np.argmin([loss(point) for point in grid[1:-1]]))
@@ -115,4 +105,4 @@ def _fit_angles(
     found = minimize_scalar(
         loss, bounds=(grid[best], grid[best + 2]), method="bounded", options={"xatol": tolerance}
     ).x
-    return solution(next((end for end in (least, most) if abs(found - end) < 3 * tolerance), found))
+    return next((end for end in (least, most) if abs(found - end) < 3 * tolerance), found)

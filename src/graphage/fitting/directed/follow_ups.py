@@ -75,7 +75,7 @@ def estimate_follow_ups(
         as_plain = np.nan_to_num(np.exp(scenario + target + source))
         as_further = continues[doubtful] * np.exp(target)
 
-        otherwise = as_plain + further * could_continue * (as_further - as_plain)
+        otherwise = as_plain + np.where(could_continue, further, 0) * (as_further - as_plain)
         reciprocity, reciprocity_spread = _fit_mixture(
             as_answer[could_answer], otherwise[could_answer], n_unanswered
         )

@@ -48,6 +48,8 @@ def fit_directed(
 
     if method != "history":
         estimate = _estimate_without_times(network, method)
+        if start is not None:
+            notes.append(f"The method {method} takes the starting edges as grown like the rest.")
     elif timeline is None:
         remedy = "" if extensions else ", or use the method joint, which needs none"
         raise InputError(

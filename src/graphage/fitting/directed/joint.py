@@ -11,12 +11,20 @@ import numba
 import numpy as np
 
 from graphage.arrays import Floats
-from graphage.fitting.directed.degrees import CENSORED_AT, Degrees, Rise, Solution, solve_with_loops
+from graphage.fitting.directed.degrees import (
+    CENSORED_AT,
+    Degrees,
+    Rise,
+    Solution,
+    parameters_of,
+    settle_rho,
+)
 from graphage.fitting.directed.estimate import Estimate, exponents
 from graphage.models.directed import OFFSETS
 from graphage.models.limit_law import joint_table
 
 _MARGIN = 1e-7  # the likelihood can be 0 at a bound, so the search stops this short of it
+_STEPS = 10  # units in each range: a first step across all of it would land on a cliff
 _LEAST_CHANCE = 1e-250
 
 
@@ -26,7 +34,8 @@ def estimate_joint(degrees: Degrees) -> Estimate:
     # One empty cell beyond the largest degree keeps the last occupied one uncensored.
     table = degrees.table[: min(largest[0], CENSORED_AT) + 2, : min(largest[1], CENSORED_AT) + 2]
     frequencies = table / table.sum()
-    parameters = solve_with_loops(degrees, lambda rho: _maximise(degrees, frequencies, rho))
+    rho, solution = settle_rho(degrees, lambda rho: _maximise(degrees, frequencies, rho))
+    parameters = parameters_of(degrees, rho, solution)
     for name, other, degree in zip(OFFSETS, ("alpha", "gamma"), largest, strict=True):
         if degree < 2 or parameters[other] + parameters["beta"] == 0:
             parameters[name] = math.nan
@@ -45,7 +54,8 @@ def _maximise(degrees: Degrees, frequencies: Floats, rho: float) -> Solution:
         slopes, intercepts = picked * (1 - point[1:]), picked * point[1:] / nodes_per_edge
         return Solution(born_sending, *map(Rise, slopes, intercepts)), picked
 
-    def loss(point: Floats) -> tuple[float, Floats]:
+    def loss(steps: Floats) -> tuple[float, Floats]:
+        point = steps / _STEPS
         (born_sending, *rises), picked = unpack(point)
         births = np.array([[0, born_sending], [nodes_per_edge - rho - born_sending, rho]])
         height, by_births, by_rise = _likelihood(
@@ -54,25 +64,15 @@ def _maximise(degrees: Degrees, frequencies: Floats, rho: float) -> Solution:
         by_slope, by_intercept = by_rise[:, 0], by_rise[:, 1] / nodes_per_edge
         by_picked = by_slope * (1 - point[1:]) + by_intercept * point[1:]
         by_born = by_births / nodes_per_edge + by_picked[0] - by_picked[1]
-        return -height, -np.append(by_born * (most - least), picked * (by_intercept - by_slope))
+        gradient = np.append(by_born * (most - least), picked * (by_intercept - by_slope))
+        return -height, -gradient / _STEPS
 
-    bounds = [(_MARGIN, 1 - _MARGIN)] * 3
+    bounds = [(_MARGIN * _STEPS, (1 - _MARGIN) * _STEPS)] * 3
     options = {"ftol": 1e-13, "gtol": 1e-7}
-    # Steps are in tenths of each range: a first step across the whole of it would land on a cliff.
-    best = minimize(
-        lambda tenths: _in_tenths(*loss(tenths / 10)),
-        np.full(3, 5.0),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=10 * np.array(bounds),
-        options=options,
-    )
-    point = best.x / 10
+    middle = np.full(3, _STEPS / 2)
+    best = minimize(loss, middle, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    point = best.x / _STEPS
     return unpack(np.where(np.minimum(point, 1 - point) < 2 * _MARGIN, point.round(), point))[0]
-
-
-def _in_tenths(loss: float, gradient: Floats) -> tuple[float, Floats]:
-    return loss, gradient / 10
 
 
 @numba.njit(cache=True, nogil=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from graphage.arrays import Floats, Ints
 from graphage.errors import InputError
-from graphage.fitting.directed.degrees import Degrees, Rise, Solution, estimate_rho, shares
+from graphage.fitting.directed.degrees import Degrees, Rise, Solution, estimate_rho, parameters_of
 from graphage.fitting.directed.estimate import Estimate, exponents
 from graphage.models.directed import OFFSETS
 
@@ -41,7 +41,7 @@ def estimate_snapshot(degrees: Degrees) -> Estimate:
     if sum(born_bare) <= 0 or rho >= nodes_per_edge:
         raise _no_solution("every node both sends and receives, or too many are lone loops")
     born_sending, born_receiving = np.array(born_bare) * (nodes_per_edge - rho) / sum(born_bare)
-    parameters = shares(degrees, rho, Solution(born_sending, *rises))
+    parameters = parameters_of(degrees, rho, Solution(born_sending, *rises))
     if parameters["beta"] < 0:
         raise _no_solution("there are too many nodes for the edges, so that beta would be negative")
     born_linked = born_receiving + rho, born_sending + rho
