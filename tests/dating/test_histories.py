@@ -1,5 +1,4 @@
 import math
-from dataclasses import replace
 from itertools import pairwise, permutations
 
 import enumeration
@@ -8,16 +7,10 @@ import pytest
 
 import graphage
 from graphage import Attachment, InputError
-from graphage.io.convert import as_network
 
 TREE = [(0, 1), (1, 2), (1, 3), (3, 4), (4, 5), (4, 6), (4, 7)]
 LOOPY = [(0, 1), (0, 1), (1, 2), (2, 0), (2, 2), (2, 3), (3, 4)]
 PIECES = [(0, 1), (1, 2), (2, 3), (3, 4), (5, 6), (7, 7), (7, 7)]
-
-
-def rooted(edges, roots):
-    network = as_network(np.array(edges))
-    return replace(network, roots=np.flatnonzero(np.isin(network.labels, roots)))
 
 
 def count_by_subsets(edges):
@@ -40,7 +33,9 @@ def test_count_is_exact_on_forests(seed):
     edges = Attachment(0).grow(7, rng)[np.sort(rng.permutation(7)[: rng.integers(3, 8)])]
     roots = [edges[0, 0]] if seed % 2 else []
     expected = len(enumeration.histories(edges, 0, roots=roots, start_rate=1)[0])
-    assert graphage.count_histories(rooted(edges, roots)) == pytest.approx((math.log(expected), 0))
+    assert graphage.count_histories(edges, root=roots or None) == pytest.approx(
+        (math.log(expected), 0)
+    )
 
 
 def test_count_of_a_long_path():
@@ -55,7 +50,7 @@ def test_count_of_a_long_path():
 )
 def test_count_agrees_with_enumeration_on_multigraphs(edges, roots):
     expected = len(enumeration.histories(edges, 0, roots=roots, start_rate=1)[0])
-    found = graphage.count_histories(rooted(edges, roots))
+    found = graphage.count_histories(edges, root=roots or None)
     assert found.standard_error < 0.02
     assert abs(found.log - math.log(expected)) <= 4 * found.standard_error + 1e-9
 
@@ -108,4 +103,4 @@ def test_log_probability_uses_the_datas_times_and_refuses_open_orders():
 
 def test_edge_classes_respect_a_root():
     assert graphage.edge_classes(TREE).tolist() == [0, 0, 1, 2, 3, 3, 3]
-    assert graphage.edge_classes(rooted(TREE, [5])).tolist() == [0, 0, 1, 2, 3, 4, 4]
+    assert graphage.edge_classes(TREE, root=5).tolist() == [0, 0, 1, 2, 3, 4, 4]

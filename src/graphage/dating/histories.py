@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from graphage import parallel
 from graphage.arrays import Ints
+from graphage.dating.roots import rooted_graph
 from graphage.errors import InputError
 from graphage.fitting.order_likelihood import OrderLikelihood
 from graphage.io.convert import as_network, with_times
@@ -17,32 +18,30 @@ from graphage.structure import classes
 from graphage.structure.graph import Graph
 
 
-def count_histories(data: Any, *, seed: int = 0) -> HistoryCount:
+def count_histories(data: Any, *, root: Any = None, seed: int = 0) -> HistoryCount:
     """Count the orders in which the edges could have arrived; the result holds the logarithm.
 
     The count is exact for a tree or forest, and otherwise an estimate with a standard error.
-    Repeats of a pair count as different edges. Roots that the data holds are respected; its times
-    and directions are not used.
+    Repeats of a pair count as different edges. ``root`` is as for ``date``; times and directions
+    are not used.
 
     >>> count = count_histories([(0, 1), (1, 2), (2, 3)])
     >>> round(math.exp(count.log)), count.standard_error
     (4, 0.0)
     """
-    network = as_network(data)
-    return log_count(Graph.of(network.edges, network.roots), parallel.generator(seed))
+    return log_count(rooted_graph(as_network(data), root), parallel.generator(seed))
 
 
-def edge_classes(data: Any) -> Ints:
+def edge_classes(data: Any, *, root: Any = None) -> Ints:
     """Number the edges so that those which the network's shape cannot tell apart share a number.
 
     In a tree or forest the classes are exact. Elsewhere they are the repeats of a pair and the
-    leaves of a node. The data's roots are respected; its times and directions are not used.
+    leaves of a node. ``root`` is as for ``date``; times and directions are not used.
 
     >>> edge_classes([("a", "b"), ("b", "c"), ("c", "d")]).tolist()
     [0, 1, 0]
     """
-    network = as_network(data)
-    return classes.edge_classes(Graph.of(network.edges, network.roots))
+    return classes.edge_classes(rooted_graph(as_network(data), root))
 
 
 def log_probability(data: Any, model: Attachment, *, times: ArrayLike | None = None) -> float:

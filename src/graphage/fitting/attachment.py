@@ -149,7 +149,10 @@ def fit_attachment(
     elif method == "likelihood" and start is None:
         blueprint = replace(blueprint, tie_ends=None)
         graph = Graph.of(network.edges, network.roots)
-        snapshot = estimate_gamma(graph, _stream(seed, "estimate"))
+        dates = network.times if _has_some_times(network) else None
+        snapshot = estimate_gamma(graph, _stream(seed, "estimate"), dates)
+        if dates is not None and snapshot.method == "stochastic EM":
+            notes[0] = "Only some edges have times: the histories sampled keep those in order."
         gamma, error = snapshot.gamma, snapshot.standard_error
     elif has_coarse_ties(tie_ends) and not estimate.at_bound:
         gamma, response = correct_for_ties(estimate, blueprint, _stream(seed, "estimate"))
@@ -195,6 +198,10 @@ def _choose_method(network: Network, method: str, start: Flags | None) -> tuple[
     if method == "auto":
         return "likelihood", [f"The times were not used: {obstacle}."]
     return method, [f"The times were not used: method={method!r} reads one snapshot."]
+
+
+def _has_some_times(network: Network) -> bool:
+    return network.times is not None and 0 < np.isnan(network.times).sum() < network.n_edges
 
 
 def _arrange(network: Network, start: Flags | None, *, dated: bool) -> tuple[Ints, Flags]:

@@ -19,7 +19,7 @@ from graphage.fitting.order_likelihood import GAMMA_BOUND
 from graphage.fitting.result import Z_95, Fit, Spread, Uncertainty, normal_spread
 from graphage.models.attachment import Attachment
 from graphage.network import Network
-from graphage.structure.arrivals import Arrivals
+from graphage.structure.arrivals import Arrivals, read_arrivals
 from graphage.structure.graph import Graph
 
 _RANGES = {
@@ -30,6 +30,8 @@ _RANGES = {
 }
 _CURVATURE_STEPS = np.array([0.01, 0.002])
 _FEWEST_FOR_DEPARTURE = 20
+_STEEPEST_FOR_DEPARTURE = 1.15
+_LARGEST_TWIN = 100_000
 
 Estimates = tuple[dict[str, float], dict[str, float]]
 """Values by name, and their standard errors."""
@@ -56,7 +58,9 @@ class ExtendedAttachmentFit(Fit):
         """The fitted model, ready for ``simulate``."""
         missing = [name for name, value in self.parameters.items() if math.isnan(value)]
         if missing:
-            raise InputError(f"The network is too small to estimate {' and '.join(missing)}.")
+            raise InputError(
+                f"There is no estimate of {' or '.join(missing)} to make a model with."
+            )
         return Attachment(**self.parameters)
 
     def _measure_uncertainty(self) -> Uncertainty:
@@ -125,9 +129,14 @@ def fit_extended(
         steps = Steps.of(_in_order(network.edges, times, rng), n_given, runs="m" in names)
         values, errors = _fit_steps(steps, names)
         if np.mean(steps.kind == CLOSURE) and values["gamma"] < -3 and "m" in names:
-            notes.append("With gamma so low, closures pass for a newcomer's edges: m is blurred.")
-        if values.get("departure") and values["gamma"] > 1.1:
-            notes.append("Above gamma = 1, the estimate of departure is only approximate.")
+            notes.append(
+                "With gamma so low, closures pass for a newcomer's edges, and errors are too small."
+            )
+        if math.isnan(values.get("departure", 0)):
+            notes.append(
+                f"departure has no estimate: that takes {_FEWEST_FOR_DEPARTURE} nodes, and gamma "
+                f"below {_STEEPEST_FOR_DEPARTURE}, so that no one node draws most edges."
+            )
     elif arrivals and names == {"m"} and method != "history" and start is None:
         method = "likelihood"
         steps, (values, errors) = _fit_snapshot(arrivals, rng)
@@ -168,22 +177,45 @@ def _in_order(edges: Ints, times: Floats, rng: np.random.Generator) -> Ints:
 
 
 def _fit_snapshot(arrivals: Arrivals, rng: np.random.Generator) -> tuple[Steps, Estimates]:
-    """Fit gamma to a few sampled node orders, and add their disagreement to its error."""
+    """Fit gamma to sampled node orders, and correct it by simulation where they are biased."""
+    m, n_edges = arrivals.usual_count, arrivals.graph.n_edges
+    steps, raw, error = _gamma_of_orders(arrivals, rng)
+    gamma, size = raw, min(n_edges, _LARGEST_TWIN)
+
+    def refit_twin(twin_rng: np.random.Generator) -> float:
+        twin = Graph.of(Attachment(gamma, 1, m).grow(size, twin_rng))
+        return _gamma_of_orders(read_arrivals(twin, directed=False), twin_rng)[1]
+
+    # Equally likely orders are exact at gamma = 0 and 1, and all but exact in between.
+    if not -0.3 < raw < 1.05 and abs(raw) < GAMMA_BOUND:
+        for n_twins in (2, 6):
+            refitted = np.array(parallel.run_each(refit_twin, rng.spawn(n_twins)))
+            gamma = float(np.clip(gamma + raw - refitted.mean(), -GAMMA_BOUND, GAMMA_BOUND))
+        error = math.sqrt(error**2 + refitted.var(ddof=1) * (1 / n_twins + (raw > 1)))
+    values = {"gamma": gamma, "b": 1.0, "m": float(m)}
+    return steps, (values, {"gamma": error, "b": math.nan, "m": 0.0})
+
+
+def _gamma_of_orders(arrivals: Arrivals, rng: np.random.Generator) -> tuple[Steps, float, float]:
+    """One order, the mean estimate over a few, and an error that includes their disagreement."""
     from graphage.posterior.node_orders import NodeOrderPosterior
 
     graph = arrivals.graph
     posterior = NodeOrderPosterior(graph, arrivals.pairs, rng, loose=arrivals.loose)
-    count = int(np.clip(300_000 // graph.n_edges, 2, 8))
+    count = int(np.clip(100_000 // graph.n_edges, 2, 8))
     orders = [Steps.of(graph.edges[np.argsort(rank)]) for rank in posterior.draws(count, rng)]
     gammas, errors = np.array([np.ravel(_maximise(steps, False)) for steps in orders]).T
     error = math.sqrt(np.mean(errors**2) + (1 + 1 / count) * gammas.var(ddof=1))
-    values = {"gamma": float(gammas.mean()), "b": 1.0, "m": float(arrivals.usual_count)}
-    return orders[0], (values, {"gamma": error, "b": math.nan, "m": 0.0})
+    return orders[0], float(gammas.mean()), error
 
 
 def _fit_steps(steps: Steps, names: set[str]) -> Estimates:
     can_leave = "departure" in names and len(steps.degree) >= _FEWEST_FOR_DEPARTURE
     peak, peak_errors = _maximise(steps, can_leave)
+    if can_leave and peak[0] > _STEEPEST_FOR_DEPARTURE and peak[1] > 0.01:
+        # The likelihood is exact if nobody leaves, but fails when a hub's leaving changes Z.
+        can_leave = False
+        peak, peak_errors = _maximise(steps, can_leave)
     newcomer_share = steps.log_chances(peak[0], peak[1] if can_leave else 0.0)[1]
     values, errors = _count_steps(steps, slice(None), newcomer_share, "m" in names)
     values["gamma"], errors["gamma"] = float(peak[0]), float(peak_errors[0])

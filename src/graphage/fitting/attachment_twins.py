@@ -1,5 +1,6 @@
 """Simulated twins of a network, refitted as it was: for errors, bias and the test of fit."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -150,19 +151,20 @@ def correct_for_ties(
     Returns it, and how much that average moves per unit of gamma.
     """
     count = int(np.clip(200_000 // blueprint.n_edges, 4, 32))
-    error = estimate.information**-0.5
-    gamma, response = estimate.gamma, 1.0
-    last_gamma, last_expected = gamma, gamma
-    for _ in range(6):
+
+    def shortfall(gamma: float) -> float:
         shift = partial(_shift_by_ties, blueprint=blueprint, gamma=gamma)
-        expected = gamma + float(np.median(_measure_twins(shift, blueprint, gamma, count, rng)))
-        if abs(gamma - last_gamma) > 2 * error:
-            response = min(max((expected - last_expected) / (gamma - last_gamma), 0.2), 2.0)
-        last_gamma, last_expected = gamma, expected
-        gamma = min(max(gamma + (estimate.gamma - expected) / response, -GAMMA_BOUND), GAMMA_BOUND)
-        if abs(gamma - last_gamma) < error / response:
-            break
-    return gamma, response
+        shifts = _measure_twins(shift, blueprint, gamma, count, rng)
+        return estimate.gamma - gamma - float(np.median(shifts))
+
+    gamma, error = estimate.gamma, estimate.information**-0.5
+    gap, response = shortfall(gamma), 1.0
+    if abs(gap) > error / 4:
+        probe = math.copysign(max(2 * abs(gap), 0.15), gap)
+        response = min(max((gap - shortfall(gamma + probe)) / probe, 0.2), 2.0)
+        gamma += gap / response
+        gap = shortfall(gamma)
+    return min(max(gamma + gap / response, -GAMMA_BOUND), GAMMA_BOUND), response
 
 
 def _shift_by_ties(edges: Ints, blueprint: Blueprint, gamma: float) -> float:
