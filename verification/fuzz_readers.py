@@ -37,7 +37,8 @@ SAMPLES = {
     "pajek": b'*Vertices 2\n1 "a b"\n2 c\n*Arcs\n1 2 1 [3-4]\n*Edgeslist\n1 2 2\n*Matrix\n0 1\n1 0',
     "mtx": b"%%MatrixMarket matrix coordinate real general\n% x\n2 3 2\n1 2 0.5\n2 3 1\n",
     "newick": b"[&R]((a:1[&date=2001],'b ''c':2e-1)95:[&height=1]1,d)r;",
-    "nexus": b"#NEXUS\nbegin taxa;taxlabels a b;end;begin trees;translate 1 a,2 b;tree t=(1,2);end;",
+    "nexus": b"#NEXUS\nbegin taxa;taxlabels a b;end;"
+    b"begin trees;translate 1 a,2 b;tree t=(1,2);end;",
     "auspice": b'{"tree":{"name":"r","node_attrs":{"div":0,"num_date":{"value":1}},'
     b'"children":[{"name":"a","node_attrs":{"div":1}},{"children":[]}]}}',
     "node-link": b'{"nodes":[{"id":"a"},{"id":[0,1]}],"links":[{"source":"a","target":"a","t":1}]}',

@@ -95,10 +95,12 @@ GRAPHML = """<graphml><key id="d" for="edge" attr.name="year"><default>1999</def
             [4, None, None, None, None],
         ),
         ("%MatrixMarket matrix coordinate pattern symmetric\n2 2 1\n2 1", [("2", "1")], None),
-        ("%%MatrixMarket matrix coordinate real general\n1 2 1\n1 1 3", [("row 1", "column 1")], None),
+        ("%%MatrixMarket matrix coordinate real general\n1 2 1\n1 1 3",
+         [("row 1", "column 1")], None),
         ('[{"from": "007", "to": 7, "time": 2}]', [("007", "7")], [2]),
         ('[["a", "b"], ["b", "c"]]', [("a", "b"), ("b", "c")], None),
-        ('{"nodes":[{"name":"a"},{"name":"b"}],"links":[{"source":1,"target":0}]}', [("b", "a")], None),
+        ('{"nodes":[{"name":"a"},{"name":"b"}],"links":[{"source":1,"target":0}]}',
+         [("b", "a")], None),
     ],
 )  # fmt: skip
 def test_hand_written_files(read, text, expected, times):

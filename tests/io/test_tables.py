@@ -150,6 +150,9 @@ def test_from_and_to_as_words_deep_in_a_list_are_no_header(read):
         ("from,to,travel_time\na,b,3\n", None),
         ("from,to,time,time_low\na,b,3,2\n", [3]),
         ("from,to,date\na,b,19700102\n", [86400]),
+        ("from,to,date\na,b,43832\n", [1577923200]),
+        ("from,to,time\na,b,43832\n", [43832]),
+        ("1;2;1.400.000.000\n", [1400000000]),
         ("% sym positive\n1 2 1400000000\n", None),
         ("% asym unweighted\n% 2 3 3\n1 2 1 4\n2 3 1\t9\n", [4, 9]),
     ],
@@ -208,6 +211,10 @@ def test_na_is_a_case_when_a_case_has_that_name(read):
     assert (pairs(network), roots(network)) == ([("NA", "b")], ["NA"])
 
 
+def test_ids_that_pandas_turned_into_floats_are_the_same_cases(read):
+    assert pairs(read("case,infector\n1,\n2,1.0\n3,2.0\n")) == [("1", "2"), ("2", "3")]
+
+
 def test_two_parents_leave_the_root_open(read):
     assert read("parent,child\na,c\nb,c\n").roots is None
 
@@ -224,6 +231,8 @@ def test_two_parents_leave_the_root_open(read):
         ("source,target\na,b,c\n", "line 2: .* has 3 fields"),
         ("source,target,time\na,b,1\n\nb,c", "line 4: .* has 2 fields"),
         ("a,b\nb,c,1\nc,d,2\n", "line 1: .* has 2 fields"),
+        ("from,to,time\na,b,1,\nb,c\n", "line 3: .* has 2 fields"),
+        ("from,to,time\na,b\nb,c,1,2\n", "line 2: .* has 2 fields"),
         ("Ann Lee,Bo\nCy Rao\n", "line 2"),
         ("1 2\n" * 500 + "3 4 5\n", "line 501"),
         ("source,target\na,b\n,c\n", "line 3: column 'source' is empty"),
@@ -238,6 +247,8 @@ def test_two_parents_leave_the_root_open(read):
         ("a;x,b;y\nb;y,c;z\n", "--separator"),
         ("1400000000 1 2\n", "--time 1"),
         ("cat,dog\nfrom,to\nto,cat\n", "line 2: this looks like a header"),
+        ("from,to,time\n-,-,-\n1,2,3\n", "line 2: .* units"),
+        (",2,1400000000\n2,3,1400000000\n", "line 1: column 1 is empty"),
         ("from,to\n1,2\nTotal,2\n", "line 3: 'Total' is a totals row"),
         (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\n", "adjacency matrix"),
         ("0 1 1\n1 0 0\n1 0 0\n", "adjacency matrix"),
@@ -285,7 +296,7 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
     [
         ("MAX_EDGES", 2, "1 2\n" * 3, "over the limit of 2"),
         ("MAX_BYTES", 5, "1 2\n" * 3, "over the limit"),
-        ("MAX_COLUMNS", 3, "1 2 3 4\n", "4 columns"),
+        ("MAX_COLUMNS", 3, "1 2 3 4\n", "limit of 3 columns"),
         ("MAX_DEPTH", 2, "(((a)));", "nested deeper"),
         ("_ALWAYS_UNPACKED", 1000, gzip.compress(b"1 2\n" * 10**5), "200 times its size"),
         ("_ALWAYS_UNPACKED", 1000, zipped(a="1 2\n" * 10**5), "200 times its size"),

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
@@ -43,8 +44,9 @@ def _build_app() -> App:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code: 1 for bad input, 2 for bad usage."""
     tokens = list(sys.argv[1:] if arguments is None else arguments)
+    does_work = bool(tokens) and not {"--help", "-h", "--version"} & set(tokens)
     try:
-        with interruptible(), showing_progress():
+        with interruptible(), showing_progress() if does_work else nullcontext():
             _build_app()(tokens)
             sys.stdout.flush()
     except CycloptsError as error:

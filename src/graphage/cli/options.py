@@ -18,6 +18,7 @@ Output = Annotated[
     Path | None,
     Parameter(
         name=["--output", "-o"],
+        converter=lambda _, tokens: None if tokens[0].value == "-" else Path(tokens[0].value),
         help="File to write instead of standard output; its suffix picks the format.",
     ),
 ]

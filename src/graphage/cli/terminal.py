@@ -91,7 +91,7 @@ def _new_bars() -> "Progress":
 @contextmanager
 def showing_progress() -> Iterator[None]:
     """Show the library's progress on standard error, if that is a terminal."""
-    if not sys.stderr.isatty() or {"--help", "-h", "--version"} & set(sys.argv) or not sys.argv[1:]:
+    if not sys.stderr.isatty():
         yield
         return
     from numba.core import event

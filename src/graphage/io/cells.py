@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
 
 from graphage.io.documents import Document
@@ -9,18 +10,51 @@ from graphage.io.documents import Document
 SPACES = " "
 """As a separator: any run of spaces and tabs."""
 
-_BLOCK_BYTES = 2**24
+_BLOCK_BYTES = 2**23
 _MOST_LINES_IN_A_CELL = 1000
 _INSIDE = r'(?:[^"]|"")*'
 
 
-def line_blocks(text: bytes, start: int = 0, first_line: int = 1) -> Iterator[pl.DataFrame]:
-    """Yield frames of lines, as columns ``line`` (the number) and ``text``."""
+def blocks(text: bytes, start: int) -> Iterator[bytes]:
+    """Cut text into blocks of whole lines, each ended by a line feed."""
     while start < len(text):
         end = text.find(b"\n", start + _BLOCK_BYTES) + 1 or len(text)
-        block = numbered_lines(text[start:end], first_line)
-        yield block
-        start, first_line = end, first_line + len(block)
+        yield text[start:end] if text[end - 1 : end] == b"\n" else text[start:end] + b"\n"
+        start = end
+
+
+def count(text: bytes, character: str) -> int:
+    """Count an ASCII character, several times faster than ``bytes.count``."""
+    codes = np.frombuffer(text, np.uint8)
+    parts = np.array_split(codes, len(codes) // 2**18 + 1)
+    return sum(int(np.count_nonzero(part == ord(character))) for part in parts)
+
+
+def split_even_block(block: bytes, separator: str, width: int) -> pl.DataFrame | None:
+    """The fast way, for when every line has ``width`` cells and no quote hides a separator."""
+    if width < 2 or not separator.isascii() or (separator == SPACES and b"\t" in block):
+        return None
+    n_lines = count(block, "\n")
+    # polars refuses long rows and pads short ones, which therefore only this count reveals.
+    if count(block, separator) != n_lines * (width - 1):
+        return None
+    schema = {str(column): pl.String for column in range(width)}
+    try:
+        rows = pl.read_csv(
+            block, has_header=False, separator=separator, quote_char=None, schema=schema
+        )
+    except (pl.exceptions.PolarsError, OSError):
+        return None
+    if len(rows) != n_lines or (separator == SPACES and any(cells.has_nulls() for cells in rows)):
+        return None
+    if not block.isascii() or any(pad != separator and pad.encode() in block for pad in " \t\v\f"):
+        rows = rows.select(clean(pl.col(name), quoted=False).alias(name) for name in schema)
+    if b'"' not in block:
+        return rows
+    wrapped = pl.all().str.starts_with('"') & pl.all().str.ends_with('"') & (pl.all() != '"')
+    if 2 * sum(rows.select(wrapped.sum()).row(0)) != count(block, '"'):
+        return None
+    return rows.select(pl.all().str.strip_chars('"').replace("", None))
 
 
 def numbered_lines(text: bytes, first_line: int = 1) -> pl.DataFrame:
@@ -77,11 +111,11 @@ def unclosed_quote(document: Document, line: int) -> Exception:
     return document.error(line, 'a quote (") opens and never closes; close it or remove it')
 
 
-def split(separator: str, *, quoted: bool, padded: bool = True) -> pl.Expr:
-    """Cut ``text`` into a list of raw cells. Without quotes or padding, there is a fast way."""
+def split(separator: str, *, quoted: bool) -> pl.Expr:
+    """Cut ``text`` into a list of raw cells."""
     text = pl.col("text")
     mark, other, pad = _patterns(separator)
-    if separator == SPACES and (quoted or padded):
+    if separator == SPACES:
         return text.str.extract_all(rf'"{_INSIDE}"(?:[ \t]|$)|{other}+' if quoted else f"{other}+")
     if not quoted:
         return text.str.split(separator)

@@ -55,8 +55,8 @@ def with_times(network: Network, times: Any = None, *, ignore_times: bool = Fals
             f"times must list one number or date per edge, and a {type(times).__name__} does "
             "not; to choose a file's column, use graphage.read(path, time=...)."
         )
-    if len(getattr(times, "shape", [0])) != 1:
-        raise InputError(f"times has shape {np.shape(times)}; give a flat list, one per edge.")
+    if len(shape := getattr(times, "shape", [0])) != 1:
+        raise InputError(f"times has shape {shape}; give a flat list, one per edge.")
     if type(times) is np.ndarray and times.dtype.kind in "iuf":
         return replace(network, times=times.astype(float), node_times=None, time_unit="number")
     from graphage.io.frames import as_column

@@ -18,13 +18,12 @@ from graphage.network import counted
 _HEAD_BYTES = 2**20
 _LONGEST_LINE = 2**24
 _EXCEL_HINT = re.compile(rb'"?sep=([^\n"])"?[,;]*\n', re.IGNORECASE)
-_FENCE = re.compile(rb"\s*```[a-z]*(\n.*\n)```\s*", re.DOTALL)
 _ATTRIBUTE_DICT = rb"(?m)[ \t,;]\{(?:'.*)?\}$"
 
 
 def read_delimited(document: Document) -> Table:
     """Cut a document into a table of text, finding its separator and header."""
-    text = _without_wrapping(document)
+    text = _plain_rows(document)
     separator = document.options.separator
     if hint := _EXCEL_HINT.match(text):
         separator, text = separator or hint[1].decode("latin-1"), text[hint.end() - 1 :]
@@ -45,39 +44,48 @@ def read_rows(document: Document, text: bytes, separator: str, layout: Layout) -
     if layout.width > limits.MAX_COLUMNS:
         raise document.error(
             layout.first_line,
-            f"{layout.width:,} columns is over the limit of {limits.MAX_COLUMNS:,}; "
-            "put one edge on each line",
+            f"there are more than the limit of {limits.MAX_COLUMNS:,} columns; list one edge a row",
         )
-    n_lines = text.count(b"\n")
+    n_lines = cells.count(text, "\n")
     limits.require_edges(document.name, n_lines)
     limits.require_memory(document.name, 2 * len(text) + 16 * n_lines * layout.width)
-    start = cells.start_of_line(text, layout.first_line)
-    quoted = text.find(b'"', start) >= 0
-    blocks, unfinished, n_comments = [], cells.numbered_lines(b""), 0
+    parts, unfinished = [], cells.numbered_lines(b"")
+    line, n_comments = layout.first_line, 0
     with progress.job("Reading") as update:
-        for lines in cells.line_blocks(text, start, layout.first_line):
-            update(lines["line"][0] / (n_lines + 1))
-            if quoted:
-                lines = pl.concat([unfinished, lines])
-                lines, unfinished = cells.join_quoted_lines(document, lines, separator)
-            block, skipped = _split_block(document, lines, separator, layout, quoted)
-            blocks.append(block)
-            n_comments += skipped
+        for block in cells.blocks(text, cells.start_of_line(text, line)):
+            update(line / (n_lines + 1))
+            rows = (
+                None if len(unfinished) else cells.split_even_block(block, separator, layout.width)
+            )
+            if rows is not None:
+                rows = rows.with_row_index("line", line)
+            else:
+                lines = pl.concat([unfinished, cells.numbered_lines(block, line)])
+                if quoted := b'"' in block or len(unfinished) > 0:
+                    lines, unfinished = cells.join_quoted_lines(document, lines, separator)
+                rows = _split_lines(document, lines, separator, layout, quoted)
+                n_comments += len(lines) - len(rows)
+            if rows["0"].has_nulls():
+                rows = rows.filter(pl.any_horizontal(pl.exclude("line").is_not_null()))
+            parts.append(rows)
+            line += cells.count(block, "\n")
     if len(unfinished):
         raise cells.unclosed_quote(document, unfinished["line"][0])
     if n_comments:
         document.notes.append(f"Skipped {counted(n_comments, 'comment line')} among the rows.")
-    if not sum(map(len, blocks)):
+    if not sum(map(len, parts)):
         raise document.error(layout.first_line - 1, "no rows follow the header; check the export")
-    numbers, *columns = pl.concat(blocks).get_columns()
+    numbers, *columns = pl.concat(parts).get_columns()
+    if b"#" in text and (marked := columns[0].str.contains("^#( |$)").sum()):
+        document.notes.append(
+            f"Kept {counted(int(marked), 'line')} starting with # that had the table's fields."
+        )
     return Table(document.name, layout.names, columns, numbers, decimal_comma=separator == ";")
 
 
-def _without_wrapping(document: Document) -> bytes:
-    """Take off a Markdown fence, and the attributes that networkx writes after each edge."""
+def _plain_rows(document: Document) -> bytes:
+    """The text, less the attributes that networkx writes after each edge."""
     text = document.utf8
-    if b"```" in text[:20] and (fenced := _FENCE.fullmatch(text)):
-        text = fenced[1]
     sample = [line for line in text[:4096].split(b"\n")[:-1] or [text[:4096]] if line[:1] != b"#"]
     if sample and all(re.search(_ATTRIBUTE_DICT, line) for line in sample):
         return _expand_attributes(document, text)
@@ -126,20 +134,20 @@ def _head_rows(document: Document, head: pl.DataFrame, separator: str) -> dict[i
             records, unfinished = cells.join_quoted_lines(document, head, separator)
             head = records if len(records) > 1 else pl.concat([records, unfinished])
     cell = cells.clean(pl.element(), quoted=quoted).fill_null("")
-    rows = head.select("line", cells.split(separator, quoted=quoted).list.eval(cell))
+    raw = cells.split(separator, quoted=quoted).list.head(limits.MAX_COLUMNS + 1)
+    rows = head.select("line", raw.list.eval(cell))
     return {line: row for line, row in rows.iter_rows() if any(map(str.strip, row))}
 
 
-def _split_block(
+def _split_lines(
     document: Document, lines: pl.DataFrame, separator: str, layout: Layout, quoted: bool
-) -> tuple[pl.DataFrame, int]:
-    """Return a block's rows, and how many comments it had."""
-    padded = separator == cells.SPACES and lines["text"].str.contains(r"\t|  |^ | $").any()
+) -> pl.DataFrame:
+    """Cut lines of any kind into rows, leaving out comments and refusing ragged rows."""
     raw = pl.col("cells")
     names = [str(column) for column in range(layout.width)]
     block = (
         lines.lazy()
-        .with_columns(cells=cells.split(separator, quoted=quoted, padded=padded))
+        .with_columns(cells=cells.split(separator, quoted=quoted))
         .with_columns(
             *(
                 cells.clean(raw.list.get(int(name), null_on_oob=True), quoted=quoted).alias(name)
@@ -158,8 +166,7 @@ def _split_block(
         if len(wrong):
             raise _ragged_row(document, wrong.row(0, named=True), separator, layout)
         block = block.filter(~pl.col("line").is_in(ragged["line"].implode()))
-    kept = block.select("line", *names)
-    return kept.filter(~is_empty) if kept["0"].has_nulls() else kept, len(lines) - len(block)
+    return block.select("line", *names)
 
 
 def _ragged_row(

@@ -19,6 +19,7 @@ from graphage.io import limits
 from graphage.io.destinations import PathLike
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_FENCE = re.compile(rb"\s*```[a-z]*(\n.*\n)```\s*", re.DOTALL)
 _CHUNK = 2**24
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _PAPERWORK = re.compile(r"(^|/)(\.[^./]|__MACOSX|readme|licen[cs]e|meta\.|ent\.)", re.IGNORECASE)
@@ -67,7 +68,7 @@ class Document:
 
     @cached_property
     def utf8(self) -> bytes:
-        """The text as UTF-8, with every line ended by a line feed alone."""
+        """The text as UTF-8, with line feeds as line ends, and without any Markdown fence."""
         text = self.content
         if self.options.encoding or not text.isascii() or b"\0" in text:
             text = self._recode(self.options.encoding or self._detect_encoding())
@@ -76,7 +77,8 @@ class Document:
         if (nul := text.find(b"\0")) >= 0:
             line = text.count(b"\n", 0, nul) + 1
             raise self.error(line, "there is a NUL character; remove it, or check --encoding")
-        return text
+        fenced = _FENCE.fullmatch(text) if b"```" in text[:20] else None
+        return text if fenced is None else fenced[1]
 
     @cached_property
     def text(self) -> str:

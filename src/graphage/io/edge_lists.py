@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,6 +17,8 @@ from graphage.io.time_parsing import CLOCK, DATE, MISSING, Times, are_unix_stamp
 from graphage.network import Network, counted, weak_components
 
 _ARROWS = ["->", "-->", "--", "=>", "<->", "pp", "pd"]
+_GROUPED = r"^([0-9])[.,\s]([0-9]{3})[.,\s]([0-9]{3})[.,\s]([0-9]{3})"
+_UNIT = re.compile(r"[-\u2013\u2014]+|\([a-z]+\)|\[[a-z]+\]")
 
 
 def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool = True) -> Network:
@@ -38,18 +39,20 @@ def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool 
     if text_labels or source.dtype != target.dtype:
         source, target = source.cast(pl.String), target.cast(pl.String)
     _refuse_totals(table, source, target)
+    _refuse_units(table, source, target)
     _require_filled(table, ends.target, target)
     is_root = _marks_root(source, target, notes) if ends.is_line_list else None
     if is_root is None:
         _require_filled(table, ends.source, source)
     else:
-        source = target.zip_with(is_root, source)
+        source = target.zip_with(is_root, _as_cases(source, target, is_root))
     times = Times(np.empty(0), "number") if time is None else table.times(time, options.date_format)
     del table  # the columns are as large as all that follows
     edges, labels = _number_nodes(source, target, notes)
+    del source, target
     network = Network(
         edges,
-        labels,
+        labels.to_numpy(),
         None if time is None else times.values,
         time_unit=times.unit,
         notes=(*notes, *times.notes),
@@ -57,11 +60,10 @@ def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool 
     return network if is_root is None else _as_line_list(network, is_root.to_numpy())
 
 
-def _number_nodes(
-    source: pl.Series, target: pl.Series, notes: list[str]
-) -> tuple[Ints, NDArray[Any]]:
+def _number_nodes(source: pl.Series, target: pl.Series, notes: list[str]) -> tuple[Ints, pl.Series]:
     if source.dtype != pl.String:
-        return number_integers(np.column_stack([source.to_numpy(), target.to_numpy()]))
+        edges, ids = number_integers(np.column_stack([source.to_numpy(), target.to_numpy()]))
+        return edges, pl.Series(ids)
     edges, labels = number_text(source, target)
     if (labels.str.len_bytes() != labels.str.len_chars()).any():
         # An accent can be stored in two ways, and a space may be a no-break one.
@@ -73,7 +75,7 @@ def _number_nodes(
             )
             edges = number_text(spelling, spelling)[0][:, 0][edges]
             labels = labels.filter(spelling.is_first_distinct())
-    return edges, labels.to_numpy()
+    return edges, labels
 
 
 def _choose_ends(table: Table, options: ReadOptions) -> Ends:
@@ -115,7 +117,8 @@ def _holds_times(column: pl.Series) -> bool:
         return column.dtype in (pl.Date, pl.Datetime)
     sample = column.drop_nulls().head(1000).cast(pl.String).str.to_lowercase()
     sample = sample.filter(~sample.is_in(MISSING))
-    numbers = sample.str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+    plain = sample.str.replace(_GROUPED, "$1$2$3$4").str.replace(",", ".")
+    numbers = plain.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
     if 2 * len(numbers) > len(sample):
         return are_unix_stamps(numbers) or are_unix_stamps(numbers, per_second=1000)
     return 2 * sample.str.contains(f"^{DATE}([t, ]|$)").sum() > len(sample)
@@ -128,7 +131,7 @@ def _join_date_and_clock(table: Table, options: ReadOptions) -> Table:
         names = table.header[at : at + 2]
         if options.time is not None or options.date_format is not None:
             break
-        if (day.dtype, clock.dtype) != (pl.String, pl.String) or not clock.count():
+        if day.dtype != pl.String or clock.dtype != pl.String or not clock.count():
             continue
         if not (all(map(names_time, names)) if table.names else at >= 2):
             continue
@@ -207,6 +210,15 @@ def _refuse_totals(table: Table, source: pl.Series, target: pl.Series) -> None:
             raise table.error(len(table) - 1, f"{shown(first)} is a totals row; delete it")
 
 
+def _refuse_units(table: Table, source: pl.Series, target: pl.Series) -> None:
+    if table.names is not None and table.lines is not None and len(table) > 1:
+        first, second = (
+            [_UNIT.fullmatch(str(end[row])) for end in (source, target)] for row in (0, 1)
+        )
+        if all(first) and not any(second):
+            raise table.error(0, "this row holds units or a rule, not an edge; delete it")
+
+
 def _require_filled(table: Table, column: int, labels: pl.Series) -> None:
     if labels.has_nulls():
         raise table.error(
@@ -225,6 +237,16 @@ def _marks_root(infector: pl.Series, case: pl.Series, notes: list[str]) -> pl.Se
         marks = spelled.filter(is_blank).unique(maintain_order=True).to_list()
         notes.append(f"Took {listed(marks)} to mean that a case has no known source.")
     return is_blank | infector.is_null()
+
+
+def _as_cases(infector: pl.Series, case: pl.Series, is_root: pl.Series) -> pl.Series:
+    """pandas saves a column of whole numbers that has gaps as 1.0, 2.0, unlike the cases' ids."""
+    if infector.dtype != pl.String or not is_root.any():
+        return infector
+    are_floats = infector.filter(~is_root).str.contains(r"^[0-9]{1,15}\.0$").all()
+    if are_floats and case.str.contains("^[0-9]+$").all():
+        return infector.str.strip_suffix(".0")
+    return infector
 
 
 def _as_line_list(rows: Network, is_root: NDArray[np.bool_]) -> Network:

@@ -81,16 +81,20 @@ def are_automatic(names: Sequence[str]) -> bool:
     return all(_AUTOMATIC.fullmatch(name) for name in names)
 
 
+def _score(name: str, role: str) -> int:
+    """How well a name fits a role: 2 for ``source_id``, 1 for ``source_airport``, or 0."""
+    parts = words(name)
+    if not re.search(role, "".join(parts)):
+        return 0
+    if re.fullmatch(f"({_FILLER}){{0,3}}({role})({_FILLER}){{0,3}}", "".join(parts)):
+        return 2
+    has_word = len(parts) <= 4 and any(re.fullmatch(role, part) for part in parts)
+    return int(has_word and not names_time(name))
+
+
 def _best_matches(names: Sequence[str], role: str) -> tuple[int, list[int]]:
-    """Score names for a role: 2 for ``source_id``, 1 for ``source_airport``. Return the best."""
-    scores = []
-    for name in names:
-        parts = words(name)
-        if re.fullmatch(f"({_FILLER}){{0,3}}({role})({_FILLER}){{0,3}}", "".join(parts)):
-            scores.append(2)
-        else:
-            has_word = len(parts) <= 4 and any(re.fullmatch(role, part) for part in parts)
-            scores.append(int(has_word and not names_time(name)))
+    """Return the best score for a role, and the columns that have it."""
+    scores = [_score(name, role) for name in names]
     best = max(scores, default=0)
     return best, [column for column, score in enumerate(scores) if score == best > 0]
 
@@ -136,7 +140,9 @@ def looks_like_header(row: Row, below: Sequence[Row], options: ReadOptions) -> b
     """Whether the first row of a table, whose names are not the usual ones, is a header."""
     if not below:
         return False
-    if not row[0] and all(row[1:]) and len(row) > 2 and all(other[0] for other in below):
+    is_numbered = row[1:] == [str(number) for number in range(len(row) - 1)]
+    is_named = all(row[1:]) and (is_numbered or not any(map(is_value, row)))
+    if not row[0] and is_named and len(row) > 2 and all(other[0] for other in below):
         return True  # pandas and R leave the column of row names unnamed
     if isinstance(options.time, str) and not options.time.isdigit() and options.time in row:
         return True
@@ -207,9 +213,8 @@ def choose_ends(origin: str, names: Sequence[str], options: ReadOptions) -> Ends
     if sources == targets:
         raise InputError(f"{origin}: --source and --target name the same column; give two.")
     is_line_list &= (sources, targets) == by_name
-    return Ends(
-        *sources, *targets, is_line_list or _best_matches([names[sources[0]]], _PARENTS)[0] > 0
-    )
+    is_line_list |= _score(names[sources[0]], _PARENTS) > 0
+    return Ends(sources[0], targets[0], is_line_list)
 
 
 def _node_columns(names: Sequence[str], options: ReadOptions) -> list[int]:

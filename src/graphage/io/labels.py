@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -101,8 +102,9 @@ def find_node(network: Network, label: Any) -> int:
         return labels.index(label)
     except ValueError:
         spellings = list(map(str, labels))
-    if str(label) in spellings:
-        return spellings.index(str(label))
+    for spelling in (str(label), normalize("NFC", str(label)), normalize("NFD", str(label))):
+        if spelling in spellings:
+            return spellings.index(spelling)
     from difflib import get_close_matches
 
     wanted = str(label).strip().casefold()

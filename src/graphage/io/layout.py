@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from graphage.io.documents import Document
-from graphage.io.headers import Row, looks_like_header, names_ends
+from graphage.io.headers import Row, is_value, looks_like_header, names_ends
 from graphage.network import counted
 
 COMMENT_MARKS = ("#", "%")
@@ -38,6 +38,8 @@ def find_named_header(document: Document, rows: Sequence[Row]) -> int | None:
     """Return the index of the row that names the source and target, if one near the top does."""
     found = []
     for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
+        if all(map(is_value, row[:2])):
+            continue
         below = rows[index + 1 : index + 21]
         above = [other for other in rows[:index] if len(other) == len(row) and all(other)]
         if len(row) > 1 and names_ends(row, [*above, *below], document.options):

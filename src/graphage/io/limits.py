@@ -8,7 +8,7 @@ from graphage.errors import InputError
 MAX_EDGES = 500_000_000
 MAX_BYTES = 32 * 2**30
 MAX_DEPTH = 2_000_000
-MAX_COLUMNS = 20_000
+MAX_COLUMNS = 2_000
 MAX_UNUSED_NODES = 10_000_000
 
 # Edge lists shrink up to about 30-fold. Far more than that is a file built to exhaust memory.

@@ -17,7 +17,7 @@ from graphage.io.trees import tree_network
 from graphage.network import Network, counted
 
 _QUOTED = r"'(?:[^']++|'')*+'"
-_COMMENT = r'\[(?:"[^"\n]*+"|[^\[\]]|\[[^\[\]]*+\])*+\]'
+_COMMENT = r'\[(?:="[^"\n]*+"|[^\[\]]|\[[^\[\]]*+\])*+\]'
 # A name may hold spaces and apostrophes, though the standard would have it quoted.
 _TOKEN = re.compile(
     rf"[(),]|:\s*+[^\s(),:;\[]*+|{_QUOTED}|\"[^\"]*+\"(?=\s*[:,);\[])|{_COMMENT}"
@@ -127,7 +127,7 @@ def _parse(document: Document, start: int, end: int) -> _Tree:
             if length := token.lstrip(":").strip():
                 problem = _set_length(lengths, node, length)
         elif token in ("[", "]", "'"):
-            problem = f"this {token} has no partner; add one, or if cut off, save the file again"
+            problem = f"this {token} has no partner; add one, or save the file again"
         elif node in names or node in lengths:
             problem = f"{shown(token)} is a second name for a node; add a comma, or quote the name"
         else:

@@ -114,7 +114,7 @@ def _look_up(names: pl.Series, labels: pl.Series) -> Ints:
 def _in_unit_of(network: Network, times: Times, origin: str) -> Times:
     """Bring new dates to the unit of those that the network already has."""
     held = [values for values in (network.times, network.node_times) if values is not None]
-    known = np.concatenate([values[~np.isnan(values)] for values in held] or [[]])
+    known = np.concatenate([np.empty(0), *(values[~np.isnan(values)] for values in held)])
     if not len(known):
         return times
     if (network.time_unit == "number") == (times.unit == "number"):

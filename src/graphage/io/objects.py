@@ -15,7 +15,8 @@ from graphage.network import Network
 def from_networkx(graph: Any) -> Network:
     """Take the nodes in the graph's order, and the edges in the order of ``graph.edges``."""
     index = {node: position for position, node in enumerate(graph)}
-    ends, data = [], []
+    ends: list[int] = []
+    data = []
     for source, target, attributes in graph.edges(data=True):
         ends += index[source], index[target]
         data.append(attributes)

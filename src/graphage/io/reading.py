@@ -43,7 +43,8 @@ _OPENINGS = {
     "konect": rb"% *(sym|asym|bip)\b",
     "pajek": rb"(%[^\n]*+\s*+)*+\*(vertices|network)\b",
     "graphml": rb"<(\?xml|!--|!DOCTYPE (graphml|gexf)|(\w+:)?graphml\b|gexf\b)",
-    "gml": rb'(#[^\n]*+\s*+|(?!graph\b)\w++\s++("[^"]*+"|[\d.]++)\s++){0,50}+graph\s*\[(\s|\w+[\s\[])',
+    "gml": rb'(#[^\n]*+\s*+|(?!graph\b)\w++\s++("[^"]*+"|[\d.]++)\s++){0,50}+'
+    rb"graph\s*\[(\s|\w+[\s\[])",
     "json": rb'\{\s*"|\[\s*(\{\s*"|\[\s*["0-9][^\]]*\]\s*(,\s*\[|\]))',
     "newick": rb"(\[[^\]]*+\]\s*+)*+\(",
 }
@@ -140,19 +141,19 @@ def detect_format(document: Document) -> str:
         return "xlsx"
     if document.content.startswith(b"PAR1") and b"\0" in document.content:
         return "parquet"
-    if document.options.separator is not None and not document.file_name.startswith("out."):
-        return "table"
     for opening, problem in _NOT_NETWORKS.items():
         if re.match(rb"\s*" + opening, document.content[:1000], re.IGNORECASE):
             raise InputError(f"{document.name} {problem}.")
     head = document.utf8[: 2**20].lstrip()
+    if document.options.separator is not None:
+        return "konect" if re.match(_OPENINGS["konect"], head) else "table"
     for format, opening in _OPENINGS.items():
         if re.match(opening, head, re.IGNORECASE) and (format != "newick" or _is_tree(document)):
             return format
     by_name = _ALIASES.get(document.suffix[1:], document.suffix[1:])
     if by_name in ("graphml", "gexf", "gml", "mtx", "newick", "nexus", "json", "parquet"):
         return by_name
-    is_konect = document.file_name.startswith("out.") and re.match(rb"%|[0-9]+\s", head)
+    is_konect = document.file_name.startswith("out.") and head.startswith(b"%")
     return "konect" if is_konect and by_name != "table" else "table"
 
 

@@ -6,7 +6,8 @@ import polars as pl
 
 from graphage.errors import InputError
 from graphage.io.documents import shown
-from graphage.io.time_parsing import Times, parse_times
+from graphage.io.headers import words
+from graphage.io.time_parsing import Times, from_day_numbers, parse_times
 
 
 @dataclass(frozen=True)
@@ -52,14 +53,16 @@ class Table:
     def times(self, column: int, date_format: str | None) -> Times:
         """Read a column as times."""
         values = self.columns[column]
-        if date_format is None and "date" in self.header[column].lower() and _is_compact(values):
+        expects_dates = date_format is None and "date" in words(self.header[column])
+        if expects_dates and _is_compact(values):
             date_format = "%Y%m%d"
-        return parse_times(
+        times = parse_times(
             values,
             lambda row: f"{self.locate(row)}, {self.title(column)}",
             date_format,
             self.decimal_comma,
         )
+        return from_day_numbers(times) if expects_dates else times
 
 
 def _is_compact(values: pl.Series) -> bool:

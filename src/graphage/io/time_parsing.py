@@ -16,6 +16,7 @@ Locate = Callable[[int], str]
 
 MISSING = ["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "unknown", "?", "-", "."]
 
+_SHEET_DAYS_TO_1970 = 25_569
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}"
 CLOCK = r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?"
@@ -80,6 +81,20 @@ def parse_times(
     return Times(values, "unix" if are_unix_stamps(values) else "number")
 
 
+def from_day_numbers(times: Times) -> Times:
+    """Take numbers for a spreadsheet's dates if all would then fall between 1982 and 2064."""
+    known = times.values[~np.isnan(times.values)]
+    if (
+        times.unit != "number"
+        or not len(known)
+        or not 30_000 <= known.min() <= known.max() < 60_000
+    ):
+        return times
+    seconds = np.round((times.values - _SHEET_DAYS_TO_1970) * SECONDS_PER_DAY, 3)
+    note = f"Took dates such as {known[0]:g} for a spreadsheet's day numbers."
+    return _dated(pl.Series(seconds, nan_to_null=True), (note,))
+
+
 def parse_numbers(column: pl.Series, locate: Locate, decimal_comma: bool, what: str) -> Floats:
     """Read numbers, with decimal commas and thousands marks, and NaN for missing values."""
     numbers = column.cast(pl.Float64, strict=False)
@@ -115,7 +130,7 @@ def _plain_numbers(text: pl.Series, locate: Locate, decimal_comma: bool) -> pl.S
     if has_comma.any() and with_point.all() and with_comma.all() and not decimal_comma:
         problem = "has a comma that could mark decimals or thousands; save numbers without commas"
         _refuse(has_comma, text, locate, problem)
-    if has_comma.any() and with_comma.sum() >= with_point.sum():
+    if with_comma.sum() + has_comma.any() > with_point.sum():
         plain = text.str.replace_all("[. ']", "").str.replace(",", ".", literal=True)
         return plain.zip_with(with_comma, text + "?")
     return text.str.replace_all("[, ']", "").zip_with(with_point, text)

@@ -1,6 +1,5 @@
 """GraphML and GEXF, written a column at a time, with edges in the network's order."""
 
-from collections.abc import Iterable
 from typing import IO
 from xml.sax.saxutils import quoteattr
 
@@ -48,10 +47,7 @@ def write_gexf(
             title = f'title={quoteattr(column.name)} type="{_type(column)}"'
             _write(stream, f'<attribute id="{key}" {title}/>')
         _write(stream, "</attributes>")
-    node_values, edge_values = (
-        ["<attvalues>", *_values(frame, '<attvalue for="{key}" value="', '"/>'), "</attvalues>"]
-        for frame in (nodes, edges)
-    )
+    node_values, edge_values = _attvalues(nodes), _attvalues(edges)
     _write(stream, "<nodes>")
     _write_rows(stream, ['<node id="', ids, '" label="', ids, '">', *node_values, "</node>"])
     _write(stream, "</nodes>", "<edges>")
@@ -60,6 +56,10 @@ def write_gexf(
         stream, ['<edge id="', numbers, '" ', *_ends(network, ids), ">", *edge_values, "</edge>"]
     )
     _write(stream, "</edges>", "</graph>", "</gexf>")
+
+
+def _attvalues(frame: pl.DataFrame) -> list[str | pl.Series]:
+    return ["<attvalues>", *_values(frame, '<attvalue for="{key}" value="', '"/>'), "</attvalues>"]
 
 
 def _direction(network: Network) -> str:
@@ -98,8 +98,7 @@ def _write(stream: IO[bytes], *lines: str) -> None:
     stream.write("".join(f"{line}\n" for line in lines).encode())
 
 
-def _write_rows(stream: IO[bytes], parts: Iterable[str | pl.Series]) -> None:
-    parts = list(parts)
+def _write_rows(stream: IO[bytes], parts: list[str | pl.Series]) -> None:
     length = next(len(part) for part in parts if isinstance(part, pl.Series))
     for start in range(0, length, _BLOCK_ROWS):
         block = (p if isinstance(p, str) else p.slice(start, _BLOCK_ROWS) for p in parts)
