@@ -1,8 +1,8 @@
 """The ``changes`` command."""
 
-from graphage.cli.options import Input, Json, Output
+from graphage.cli.options import Input, Json, Output, Report
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
-from graphage.io.destinations import TABLE_SUFFIXES
+from graphage.io.destinations import REPORT_SUFFIXES, TABLE_SUFFIXES
 
 
 def changes(
@@ -14,6 +14,7 @@ def changes(
     check: bool = True,
     seed: int = 0,
     output: Output = None,
+    report: Report = None,
     json: Json = False,
 ) -> None:
     """Find when the rule that grew a directed, timed network changed.
@@ -33,11 +34,13 @@ def changes(
     """
     import graphage
 
-    check_outputs((output, TABLE_SUFFIXES), inputs=[data.file])
+    check_outputs((output, TABLE_SUFFIXES), (report, REPORT_SUFFIXES), inputs=[data.file])
     found = graphage.change_points(
         data.load(), level=level, max_changes=max_changes, min_segment=min_segment, seed=seed
     )
     say(found.summary(check=check))
+    if report is not None:
+        found.report(report, title=data.file.name, check=check)
     if json:
         emit_json(found.to_dict(check=check))
     if output is not None or not json:

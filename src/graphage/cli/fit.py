@@ -6,9 +6,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from graphage.cli.options import Input, Json, Output
+from graphage.cli.options import Input, Json, Output, Report
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
-from graphage.io.destinations import TABLE_SUFFIXES
+from graphage.io.destinations import REPORT_SUFFIXES, TABLE_SUFFIXES
 
 
 def fit(
@@ -23,6 +23,7 @@ def fit(
     check: bool = True,
     seed: int = 0,
     output: Output = None,
+    report: Report = None,
     json: Json = False,
 ) -> None:
     """Estimate the rule that grew a network.
@@ -51,7 +52,7 @@ def fit(
     import graphage
     from graphage.fitting.result import json_ready
 
-    check_outputs((output, TABLE_SUFFIXES), inputs=[data.file, start])
+    check_outputs((output, TABLE_SUFFIXES), (report, REPORT_SUFFIXES), inputs=[data.file, start])
     if model == "directed" and data.directed is None:
         data = replace(data, directed=True)
     found = graphage.fit(
@@ -65,6 +66,8 @@ def fit(
     )
     local = None if window is None else found.local(window)
     say(found.summary(check=check))
+    if report is not None:
+        found.report(report, title=data.file.name, check=check, window=window)
     if json:
         along = {} if local is None else {"local": json_ready(local.to_dicts())}
         emit_json(found.to_dict(check=check) | along)

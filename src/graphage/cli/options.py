@@ -22,6 +22,9 @@ Output = Annotated[
         help="File to write instead of standard output; its suffix picks the format.",
     ),
 ]
+Report = Annotated[
+    Path | None, Parameter(help="Also write a report, with pictures, to this HTML file.")
+]
 Json = Annotated[bool, _SWITCH, Parameter(help="Print the result as JSON, for programs.")]
 
 

@@ -16,6 +16,7 @@ from graphage.fitting.model_check import ModelCheck
 from graphage.fitting.snapshot_gamma import SnapshotGamma, estimate_b
 from graphage.network import Network
 from graphage.posterior.base import Marginals, Posterior
+from graphage.viewable import Viewable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -25,7 +26,7 @@ _NODES, _ROOTS, _PAIRS = range(3)  # separate random streams, so the order of us
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class History:
+class History(Viewable, view="history"):
     """When each edge of a network appeared, and how sure that is.
 
     Ranks run from 0, the oldest, and arrays follow the input's edge order. Where nothing supports

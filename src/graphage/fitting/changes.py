@@ -27,6 +27,7 @@ from graphage.io.times import describe_time
 from graphage.models.directed import OFFSETS, SCENARIOS
 from graphage.models.variants import Piecewise
 from graphage.network import Network, counted
+from graphage.viewable import Viewable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -69,7 +70,7 @@ class Change(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ChangePoints:
+class ChangePoints(Viewable, view="changes"):
     """The regimes of a directed network's history.
 
     Attributes
@@ -235,11 +236,12 @@ def change_points(
     shortest = require_count("min_segment", shortest, _LEAST_MIN_SEGMENT)
     network = with_times(as_network(data), times)
     timeline = Timeline.required(network, "Finding changes", require_count("seed", seed, 0))
-    whole = scan(timeline, 1, network.n_edges, shortest)
+    whole = scan(timeline, timeline.first_reliable, network.n_edges, shortest)
     if whole is None:
         raise InputError(
             f"These {network.n_edges:,} edges cannot be split by time into two regimes of "
-            f"{shortest:,} or more; lower min_segment, to {_LEAST_MIN_SEGMENT} at the least."
+            f"{shortest:,} or more; give finer times or lower min_segment, to "
+            f"{_LEAST_MIN_SEGMENT} at the least."
         )
     positions = _segment(timeline, whole, level, most, shortest)
     scans = _confirm(timeline, positions, level, shortest)
@@ -247,6 +249,11 @@ def change_points(
     segments = tuple(_fit_regime(timeline, first, last) for first, last in pairwise(bounds))
     changes = tuple(map(_describe, scans, segments, segments[1:]))
     notes = ([] if network.directed else [DIRECTION_ASSUMED]) + timeline.notes()
+    if timeline.first_reliable > 1:
+        notes.append(
+            f"No change was sought in the first {timeline.first_reliable:,} edges: their times are "
+            "too coarse for so small a network, and would raise false alarms."
+        )
     return ChangePoints(changes, segments, float(level), timeline, tuple(notes))
 
 
@@ -254,15 +261,15 @@ def _segment(
     timeline: Timeline, whole: Scan, level: float, most: float, shortest: int
 ) -> list[int]:
     """Split the stretch with the strongest change, each stretch having its share of the level."""
-    n_edges = timeline.network.n_edges
+    begin, n_edges = timeline.first_reliable, timeline.network.n_edges
     positions: list[int] = []
     waiting: list[tuple[float, int, int, int]] = []
 
     def consider(found: Scan | None, first: int, last: int) -> None:
-        if found is not None and found.p_value < level * (last - first) / (n_edges - 1):
+        if found is not None and found.p_value < level * (last - first) / (n_edges - begin):
             heapq.heappush(waiting, (-found.strength, first, last, found.position))
 
-    consider(whole, 1, n_edges)
+    consider(whole, begin, n_edges)
     with progress.job("Finding changes") as update:
         while waiting and len(positions) < most:
             _, first, last, rough = heapq.heappop(waiting)
@@ -277,7 +284,7 @@ def _confirm(timeline: Timeline, positions: list[int], level: float, shortest: i
     """Test and place each change again between its neighbours, dropping those that fail."""
     confirmed: list[Scan] = []
     for last in [*positions, timeline.network.n_edges][1:]:
-        first = confirmed[-1].position if confirmed else 1
+        first = confirmed[-1].position if confirmed else timeline.first_reliable
         found = scan(timeline, first, last, shortest)
         if found is not None and found.p_value < level:
             position = locate(timeline, first, last, found.position, shortest)

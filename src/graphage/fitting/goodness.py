@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from graphage.arrays import Floats, Ints
+from graphage.viewable import Viewable
 
 LEVEL = 0.05
 
@@ -36,7 +37,7 @@ class Comparison:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GoodnessOfFit:
+class GoodnessOfFit(Viewable, view="goodness"):
     """A test of the fitted model. ``p_value`` covers all the ``comparisons`` together."""
 
     p_value: float
@@ -48,16 +49,23 @@ class GoodnessOfFit:
         """Whether the model survives the test at the 5% level."""
         return bool(self.p_value > LEVEL)
 
+    @property
+    def disagreements(self) -> tuple[Comparison, ...]:
+        """The statistics that reject the model."""
+        if self.model_fits:
+            return ()
+        bar = max(LEVEL, min((item.p_value for item in self.comparisons), default=0))
+        return tuple(item for item in self.comparisons if item.p_value <= bar)
+
     def summary(self) -> str:
         """Give the verdict, and the statistics that disagree with the model."""
         if self.model_fits:
             return f"The model is not rejected (p = {self.p_value:.2g})."
-        bar = max(LEVEL, min(comparison.p_value for comparison in self.comparisons))
         lines = [
             f"The model is rejected (p = {self.p_value:.2g}): read the estimates as a description "
             "of the network, and their errors as too small."
         ]
-        lines += [f"  {item!r}" for item in self.comparisons if item.p_value <= bar]
+        lines += [f"  {item!r}" for item in self.disagreements]
         return "\n".join(lines)
 
     def to_dict(self) -> dict[str, Any]:

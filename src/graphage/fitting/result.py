@@ -14,6 +14,7 @@ from graphage.errors import InputError
 from graphage.fitting.goodness import GoodnessOfFit
 from graphage.fitting.windows import window_bounds
 from graphage.network import Network, TimeUnit
+from graphage.viewable import Viewable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -46,7 +47,7 @@ def normal_spread(
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Fit(ABC):
+class Fit(Viewable, ABC, view="fit"):
     """A growth model's estimated parameters, and how far to trust them.
 
     Errors and the model check can take simulations, so they are computed on first use.

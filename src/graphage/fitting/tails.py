@@ -19,6 +19,7 @@ from graphage.fitting.power_laws import Continuous, Discrete, closest_candidate
 from graphage.fitting.result import DIRECTION_ASSUMED, FORMAT_VERSION, Z_95
 from graphage.io.convert import as_network
 from graphage.network import Network, counted
+from graphage.viewable import Viewable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,7 +29,7 @@ _FEWEST_IN_TAIL = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tail:
+class Tail(Viewable, view="tail"):
     """A power law fitted to the values from ``minimum`` up.
 
     Attributes
@@ -215,6 +216,10 @@ def fit_tail(
         counts = np.append(at_least[reaching][0], at_least[reaching])
         law = _LAWS[method](np.append(minimum, values[reaching]), counts, 1)
     best, distance = closest_candidate(law)
+    chosen = (
+        "The error takes the threshold as known; choosing it can add half as much again. A best "
+        "threshold exists for any data, so look for a plateau in the Hill plot too."
+    )
     return Tail(
         index=float(law.index[best]),
         standard_error=float(law.standard_error()[best]),
@@ -226,6 +231,7 @@ def fit_tail(
         values=read_only(values),
         at_least=read_only(at_least),
         zeros=len(sample) - int(at_least[0]),
+        notes=(chosen,) if minimum is None else (),
     )
 
 

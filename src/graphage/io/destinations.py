@@ -16,6 +16,7 @@ GRAPH_SUFFIXES = (".graphml", ".gexf")
 NEXUS_SUFFIXES = (".nexus", ".nex")
 TREE_SUFFIXES = (*NEXUS_SUFFIXES, ".nwk", ".newick")
 NETWORK_SUFFIXES = (*TABLE_SUFFIXES, *GRAPH_SUFFIXES, *TREE_SUFFIXES)
+REPORT_SUFFIXES = (".html", ".htm")
 
 _unfinished: set[Path] = set()
 

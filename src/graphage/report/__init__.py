@@ -1,0 +1,1 @@
+"""Plots, notebook views and the HTML report."""

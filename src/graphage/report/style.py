@@ -1,0 +1,80 @@
+"""The look that all plots share. Nothing here changes matplotlib's global settings."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphage.arrays import Ints
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+    from matplotlib.colors import Colormap
+
+# Told apart with any kind of colour blindness (Okabe and Ito's palette).
+SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+BLUE, RED = SERIES[:2]
+INK, GREY, PALE = "#1f2530", "#667085", "#d0d5dd"
+
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+"""Keywords for any text that holds a user's label."""
+
+
+def age_colours() -> "Colormap":
+    """From dark for the oldest to light for the newest, stopping where white would hide it."""
+    from matplotlib import colormaps, colors
+
+    return colors.ListedColormap(colormaps["inferno"](np.linspace(0.06, 0.86, 256)), "age")
+
+
+def label_axes(ax: "Axes", x: str, y: str = "") -> None:
+    """Name the axes, and drop the box around them."""
+    ax.set_xlabel(x, **PLAIN)
+    ax.set_ylabel(y, **PLAIN)
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def plain_numbers(*axes: "Axis") -> None:
+    """Write 1,000 on these axes, and not 1e3 or a power of ten."""
+    from matplotlib import ticker
+
+    for axis in axes:
+        if axis.get_scale() == "linear":
+            axis.set_major_locator(ticker.MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_formatter("{x:,.10g}")
+        axis.set_minor_formatter(ticker.NullFormatter())
+
+
+def legend(ax: "Axes", columns: int = 3) -> None:
+    """Put the key above the axes, where it hides no data."""
+    ax.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=columns,
+        frameon=False,
+        fontsize="small",
+        borderaxespad=0.2,
+        borderpad=0,
+        handlelength=1.5,
+        columnspacing=1.4,
+    )
+
+
+def evenly(count: int, most: int) -> Ints:
+    """Pick at most ``most`` of the positions below ``count``, evenly spaced, with both ends.
+
+    >>> evenly(101, 3).tolist(), evenly(2, 3).tolist()
+    ([0, 50, 100], [0, 1])
+    """
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+
+
+def geometrically(first: int, count: int, most: int) -> Ints:
+    """Pick positions from ``first`` up to ``count``, as many for each tenfold rise.
+
+    >>> geometrically(0, 1000, 4).tolist()
+    [0, 9, 99, 999]
+    """
+    if count - first <= most:
+        return np.arange(first, count)
+    return np.unique(np.geomspace(first + 1, count, most).round().astype(np.int64)) - 1
