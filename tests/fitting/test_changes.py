@@ -91,6 +91,13 @@ def test_edges_with_one_time_are_never_parted(twice_changed):
     assert found.positions.tolist() == [10_000, 20_000]
 
 
+def test_large_opening_ties_raise_no_alarm():
+    network = graphage.simulate(P0, edges=20_000)
+    found = graphage.change_points(network, times=network.times // 2000, level=0.01)
+    assert not found.changes
+    assert "No change was sought in the first 10,000 edges" in found.summary(check=False)
+
+
 def test_drifting_real_data_is_said_to_be_rejected(shared):
     found = graphage.change_points(shared / "data/dated/collegemsg.tsv.gz")
     assert 15 <= len(found.positions) <= 35

@@ -16,6 +16,7 @@ from graphage.network import Network
 ALPHA, BETA, GAMMA, XI, RHO = range(5)
 NEW = -1
 COARSE_TIES = 0.01  # the share of the edges at one time beyond which their order matters
+_HARMLESS_TIE = 100
 
 
 class Trace(NamedTuple):
@@ -116,6 +117,21 @@ class Timeline:
     def is_coarse(self) -> bool:
         """Whether so many edges share a time that the order within it affects estimates."""
         return self.largest_tie > COARSE_TIES * self.network.n_edges
+
+    @property
+    def first_reliable(self) -> int:
+        """The first rank after the opening ties that are too large beside the network before them.
+
+        Within such a tie degrees change so much that a random order misreads them.
+        """
+        rank = self.n_given
+        for first, last in self._tie_bounds[
+            np.diff(self._tie_bounds)[:, 0] > _HARMLESS_TIE
+        ].tolist():
+            if first > rank + _HARMLESS_TIE or last - first < first / 4:
+                break
+            rank = last
+        return rank
 
     @cached_property
     def edges(self) -> Ints:

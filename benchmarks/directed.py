@@ -1,0 +1,74 @@
+"""The directed model: simulation, the four estimators, tails and change points."""
+
+import warnings
+from dataclasses import replace
+from functools import partial
+
+import networkx as nx
+import numpy as np
+import powerlaw
+from harness import Case
+
+import graphage
+
+MODEL = graphage.DirectedAttachment(0.3, 0.4, 0.3, delta_in=1, delta_out=1)
+EXTENDED = replace(MODEL, m=2, reciprocity=0.2, departure=0.2)
+
+
+def fit_with_errors(network, **options):
+    found = graphage.fit(network, **options)
+    return found.parameters, found.standard_errors
+
+
+def offset_found(result):
+    parameters, errors = result
+    return f"delta_in {parameters['delta_in']:.3f} ± {errors['delta_in']:.3f} (true 1)"
+
+
+def exponent_by_powerlaw(degrees):
+    with warnings.catch_warnings(action="ignore"):
+        return powerlaw.Fit(degrees[degrees > 0], discrete=True, verbose=False).power_law.alpha
+
+
+def cases(n_edges, seed):
+    network = graphage.simulate(MODEL, edges=n_edges, seed=seed)
+    rng = np.random.default_rng(seed)
+    rows, names = rng.permutation(n_edges), rng.permutation(network.n_nodes)
+    shuffled = replace(network, edges=names[network.edges[rows]], times=network.times[rows])
+    yield Case(
+        "directed: simulate",
+        partial(graphage.simulate, MODEL, edges=n_edges, seed=seed),
+        "networkx.scale_free_graph",
+        partial(nx.scale_free_graph, network.n_nodes, 0.3, 0.4, 0.3, 1, 1, seed=seed),
+    )
+    for name, data in ("rows in order", network), ("rows shuffled", shuffled):
+        yield Case(
+            f"directed: fit by history, {name}",
+            partial(fit_with_errors, data, method="history"),
+            "stable argsort of the edge ends",
+            partial(np.argsort, data.edges.ravel(), kind="stable"),
+            offset_found,
+        )
+    for method in ("joint", "snapshot", "extremes"):
+        ours = partial(fit_with_errors, shuffled, method=method, ignore_times=True)
+        yield Case(f"directed: fit by {method}, with errors", ours, accuracy=offset_found)
+    extended = graphage.simulate(EXTENDED, edges=n_edges, seed=seed)
+    ours = partial(fit_with_errors, extended, extensions="all")
+    yield Case("directed: fit with all extensions", ours, accuracy=offset_found)
+    yield Case("directed: test of the model", lambda: graphage.fit(network).goodness_of_fit())
+
+    in_degrees = np.bincount(network.edges[:, 1])
+    for method in ("hill", "discrete"):
+        yield Case(
+            f"tail by {method}",
+            partial(graphage.tail, in_degrees, method=method),
+            "powerlaw.Fit",
+            partial(exponent_by_powerlaw, in_degrees),
+            lambda found: f"exponent {found.exponent:.2f} (limit {MODEL.limit_law.iota_in:.2f})",
+        )
+    regimes = graphage.Piecewise([MODEL, replace(MODEL, delta_in=2)], [n_edges // 2])
+    yield Case(
+        "change points",
+        partial(graphage.change_points, graphage.simulate(regimes, edges=n_edges, seed=seed)),
+        accuracy=lambda found: f"found {found.positions.tolist()} (true {n_edges // 2})",
+    )
