@@ -19,6 +19,7 @@ _COMMANDS: list[str] = [
     "date",
     "fit",
     "simulate",
+    "evaluate",
     "tail",
     "changes",
 ]

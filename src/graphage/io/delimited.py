@@ -115,16 +115,16 @@ def _expand_attributes(document: Document, text: bytes) -> bytes:
 
 
 def _head(document: Document, text: bytes) -> pl.DataFrame:
-    """The lines at the top: every leading comment, and the first rows after them."""
+    """The lines at the top: the leading comments, and the first rows after them."""
     preamble = re.match(rb"(?:\s*+[#%][^\n]*+)*+\s*", text)
     start = preamble.end() if preamble else 0
     end = text.find(b"\n", min(start + _HEAD_BYTES, len(text) - 1)) + 1 or len(text)
     if end - start > _LONGEST_LINE:
         line = text.count(b"\n", 0, end - 1) + 1
         raise document.error(line, "the line is too long for a table; put one edge on each line")
-    lines = cells.numbered_lines(text[:end])
-    n_comments = text.count(b"\n", 0, start)
-    return lines.slice(max(n_comments - 1000, 0)).head(min(n_comments, 1000) + HEAD_ROWS)
+    begin = text.rfind(b"\n", 0, max(start - _HEAD_BYTES // 16, 0)) + 1
+    lines = cells.numbered_lines(text[begin:end], text.count(b"\n", 0, begin) + 1)
+    return lines.head(text.count(b"\n", begin, start) + HEAD_ROWS)
 
 
 def _head_rows(document: Document, head: pl.DataFrame, separator: str) -> dict[int, Row]:

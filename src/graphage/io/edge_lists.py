@@ -1,6 +1,5 @@
 """A table understood as a network: an edge list, or a line list of cases and their infectors."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,16 +8,16 @@ from numpy.typing import NDArray
 
 from graphage.arrays import Ints
 from graphage.errors import InputError
-from graphage.io.documents import ReadOptions, listed, shown
+from graphage.io.documents import ReadOptions, listed
 from graphage.io.headers import Ends, are_automatic, choose_ends, choose_time, is_value, names_time
 from graphage.io.labels import number_integers, number_text
+from graphage.io.stray_rows import refuse_matrix, refuse_stray_rows, without_repeated_headers
 from graphage.io.table import Table, as_labels
 from graphage.io.time_parsing import CLOCK, DATE, MISSING, Times, are_unix_stamps
 from graphage.network import Network, counted, weak_components
 
 _ARROWS = ["->", "-->", "--", "=>", "<->", "pp", "pd"]
 _GROUPED = r"^([0-9])[.,\s]([0-9]{3})[.,\s]([0-9]{3})[.,\s]([0-9]{3})"
-_UNIT = re.compile(r"[-\u2013\u2014]+|\([a-z]+\)|\[[a-z]+\]")
 
 
 def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool = True) -> Network:
@@ -29,17 +28,16 @@ def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool 
         raise table.error(
             0, "there is one column, and an edge needs two; add the other, or check --separator"
         )
-    _refuse_matrix(table)
+    refuse_matrix(table)
     notes: list[str] = []
-    table = _join_date_and_clock(_without_repeated_headers(table, notes), options)
+    table = _join_date_and_clock(without_repeated_headers(table, notes), options)
     ends = _choose_ends(table, options)
     time = _choose_time(table, ends, options)
     notes.insert(0, _describe_columns(table, ends, time))
     source, target = (as_labels(table.columns[end]) for end in (ends.source, ends.target))
     if text_labels or source.dtype != target.dtype:
         source, target = source.cast(pl.String), target.cast(pl.String)
-    _refuse_totals(table, source, target)
-    _refuse_units(table, source, target)
+    refuse_stray_rows(table, source, target)
     _require_filled(table, ends.target, target)
     is_root = _marks_root(source, target, notes) if ends.is_line_list else None
     if is_root is None:
@@ -158,65 +156,6 @@ def _describe_columns(table: Table, ends: Ends, time: int | None) -> str:
     if table.names is None and table.lines is not None and not all(map(is_value, first)):
         note += f" There is no header: the first edge is {listed(first)}."
     return note
-
-
-def _without_repeated_headers(table: Table, notes: list[str]) -> Table:
-    """Drop the headers that joining files leaves among the rows."""
-    if table.names is None or table.lines is None:
-        return table
-    named = [
-        (name, column) for name, column in zip(table.names, table.columns, strict=True) if name
-    ]
-    if len(named) < 2 or not (repeated := named[0][1] == named[0][0]).any():
-        return table
-    for name, column in named[1:]:
-        repeated &= column == name
-    repeated = repeated.fill_null(False)
-    mentions = sum(column.is_in(table.names).sum() for _, column in named)
-    # In a flow network, "source" and "target" are nodes.
-    if not repeated.any() or repeated.all() or (len(named) == 2 and mentions > 2 * repeated.sum()):
-        return table
-    notes.append(f"Skipped {counted(int(repeated.sum()), 'repeat')} of the header.")
-    return table.filter(~repeated)
-
-
-def _refuse_matrix(table: Table) -> None:
-    size = len(table)
-    if size < 3 or len(table.columns) not in (size, size + 1):
-        return
-    if any(column.dtype.is_nested() or column.dtype == pl.Object for column in table.columns):
-        return
-    text = [column.cast(pl.String, strict=False) for column in table.columns]
-    is_labelled = text[0].to_list() == table.header[1:]
-    is_square = len(text) == size and all(
-        column[at] in ("0", "0.0") and column.cast(pl.Float64, strict=False).count() == size
-        for at, column in enumerate(text)
-    )
-    if is_labelled or (is_square and (table.names is None or size > 4)):
-        raise InputError(
-            f"{table.origin} is an adjacency matrix; list one edge a row under the header "
-            "source,target, or pass a SciPy sparse matrix."
-        )
-
-
-def _refuse_totals(table: Table, source: pl.Series, target: pl.Series) -> None:
-    if table.lines is None or len(table) < 2:
-        return
-    first, *rest = (str(column[-1] or "") for column in table.columns)
-    is_sum = re.fullmatch(r"(grand )?totals?:?|sum", first, re.IGNORECASE)
-    if is_sum and not re.search(r"[^\W\d]", "".join(rest)):
-        mentions = sum((end.cast(pl.String) == first).sum() for end in (source, target))
-        if mentions <= 1:
-            raise table.error(len(table) - 1, f"{shown(first)} is a totals row; delete it")
-
-
-def _refuse_units(table: Table, source: pl.Series, target: pl.Series) -> None:
-    if table.names is not None and table.lines is not None and len(table) > 1:
-        first, second = (
-            [_UNIT.fullmatch(str(end[row])) for end in (source, target)] for row in (0, 1)
-        )
-        if all(first) and not any(second):
-            raise table.error(0, "this row holds units or a rule, not an edge; delete it")
 
 
 def _require_filled(table: Table, column: int, labels: pl.Series) -> None:

@@ -11,9 +11,13 @@ from graphage.io.time_parsing import DATE, MISSING
 Row = list[str]
 
 _FILLER = "id|ids|node|vertex|name|label|no|nr|num|number|user|index|idx|key|code"
-_SOURCES = "source|src|from|sender|citing|caller|origin|ego|follower"
+_SOURCES = (
+    "source|src|from|sender|citing|caller|origin|ego|follower|donor|regulator|bait|exporter"
+    "|origen|fuente|quelle|von"
+)
 _TARGETS = (
     "target|tgt|trg|dst|dest|destination|to|receiver|recipient|cited|callee|alter|followee|sink"
+    "|importer|destino|cible|ziel|nach"
 )
 _PARENTS = "infector|parent|ancestor|infectedby|sourcecase|sourceofinfection"
 _CHILDREN = "case|child|infectee|descendant|offspring|infected|patient"
@@ -40,6 +44,9 @@ _ATTRIBUTES = {"weight", "type", "score", "value", "count", "rating", "sign", "e
 _ATTRIBUTES |= {"interaction", "relation", "distance", "unnamed", "w", "rank", "notes"}
 _NODE_WORDS = {"node", "vertex", "id", "name", "user", "person", "gene", "protein", "author"}
 _NODE_WORDS |= {"actor", "interactor", "species", "paper", "character", "strain", "taxon"}
+_NODE_WORDS |= {"predator", "prey", "host", "plant", "pollinator", "mentor", "advisor", "friend"}
+_NODE_WORDS |= {"lender", "borrower", "buyer", "seller", "country", "airport", "account", "player"}
+_NODE_WORDS |= set(f"{_SOURCES}|{_TARGETS}|{_PARENTS}|{_CHILDREN}".split("|"))
 _VALUE = re.compile(rf"[+-]?[0-9.,]*[0-9]([eE][+-]?[0-9]+)?|{DATE}([t ].*)?", re.IGNORECASE)
 _AUTOMATIC = re.compile(r"(v|x|var|col|column|field|f)?[_ ]?[0-9]+", re.IGNORECASE)
 
@@ -156,9 +163,21 @@ def looks_like_header(row: Row, below: Sequence[Row], options: ReadOptions) -> b
             return True
     if any(_recurs(name, below) for name in row):
         return False
-    known = _NODE_WORDS | _ATTRIBUTES | set(f"{_SOURCES}|{_TARGETS}|{_PARENTS}".split("|"))
-    is_known = [bool(known.intersection(words(name))) or names_time(name) for name in row]
-    return all(is_known) or sum(is_known) > 1 or (are_automatic(row) and row[0] in ("V1", "X1"))
+    known = _NODE_WORDS | _ATTRIBUTES
+    n_known = sum(bool(known.intersection(words(name))) or names_time(name) for name in row)
+    if n_known > 1 or n_known == len(row) or (are_automatic(row) and row[0] in ("V1", "X1")):
+        return True
+    are_codes = len(below) > 2 and all(re.search("[0-9]", x) for other in below for x in other[:2])
+    are_words = not re.search("[0-9]", "".join(row[:2]))
+    return are_words and (are_codes or any(name.lower() in _NODE_WORDS for name in row))
+
+
+def comment_names_ends(row: Row, below: Sequence[Row], options: ReadOptions) -> bool:
+    """Whether a comment is a header. A sentence such as "from A to B" is not."""
+    _, sources, targets, _ = _named_ends(row)
+    if sources and abs(sources[0] - targets[0]) > 1 and "from" in words(row[sources[0]]):
+        return False
+    return _twins(row) == (0, 1) or names_ends(row, below, options)
 
 
 def _recurs(name: str, others: Sequence[Row]) -> bool:

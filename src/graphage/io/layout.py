@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from graphage.io.documents import Document
-from graphage.io.headers import Row, is_value, looks_like_header, names_ends
+from graphage.io.headers import Row, comment_names_ends, is_value, looks_like_header, names_ends
 from graphage.network import counted
 
 COMMENT_MARKS = ("#", "%")
@@ -100,7 +100,9 @@ def _commented_header(document: Document, comment: Row, rows: list[Row]) -> Row 
     """SNAP and NumPy write the header as the last comment."""
     bare = [comment[0].lstrip("#% "), *comment[1:]]
     for names in (bare, bare[1:] if not bare[0] else bare):
-        if len(names) == usual_width(rows) and names_ends(names, rows[:20], document.options):
+        if len(names) == usual_width(rows) and comment_names_ends(
+            names, rows[:20], document.options
+        ):
             return names
     return None
 

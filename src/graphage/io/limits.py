@@ -14,7 +14,7 @@ MAX_UNUSED_NODES = 10_000_000
 # Edge lists shrink up to about 30-fold. Far more than that is a file built to exhaust memory.
 _MAX_PACKING_RATIO = 200
 _ALWAYS_UNPACKED = 2**27
-_BYTES_PER_EDGE = 100
+_BYTES_PER_EDGE = 120
 
 
 def require_memory(origin: str, needed: float) -> None:
@@ -26,7 +26,7 @@ def require_memory(origin: str, needed: float) -> None:
     available = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     cap, _ = resource.getrlimit(resource.RLIMIT_AS)
     if cap != resource.RLIM_INFINITY:
-        available = min(available, cap)
+        available = min(available, cap // 2)  # the rest goes to libraries and threads
     if needed > available:
         raise InputError(
             f"Reading {origin} needs over {needed / 2**30:,.1f} GiB of memory, and there is "

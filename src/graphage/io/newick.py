@@ -26,6 +26,7 @@ _TOKEN = re.compile(
 _STATEMENT = re.compile(rf"(?:(?<![^\s(),=]){_QUOTED}|{_COMMENT}|[^;\['\"]++|[^;])*+(?:;|\Z)")
 _WORD = re.compile(rf"{_COMMENT}|({_QUOTED}|[=,;]|[^\s=,;\[]+)")
 _SUPPORT = re.compile(r"[-+]?[0-9.]+([eE][-+]?[0-9]+)?(/[0-9.]*)*")
+_BYTES_PER_NODE = 200
 _DATE_KEYS = ["date", "num_date", "time", "height"]
 
 
@@ -99,6 +100,8 @@ def _unquote(name: str) -> str:
 
 
 def _parse(document: Document, start: int, end: int) -> _Tree:
+    n_nodes = sum(document.text.count(mark, start, end) for mark in "(,")
+    limits.require_memory(document.name, n_nodes * _BYTES_PER_NODE)
     tree = _Tree()
     parents, names, lengths, comments = tree.parents, tree.names, tree.lengths, tree.comments
     node, depth, awaits_length = 0, 0, False
@@ -138,7 +141,8 @@ def _parse(document: Document, start: int, end: int) -> _Tree:
     if depth:
         raise document.error_at(
             end - 1,
-            f"the tree ends with {counted(depth, 'bracket')} open; it may be cut off, so save it again",
+            f"the tree ends with {counted(depth, 'bracket')} open; "
+            "it may be cut off, so save it again",
         )
     return tree
 
