@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from graphage.dating.evaluate import evaluate as evaluate
     from graphage.dating.front import date as date
     from graphage.dating.histories import count_histories as count_histories
     from graphage.dating.histories import edge_classes as edge_classes
@@ -40,6 +41,7 @@ _HOMES = {
     "change_points": "fitting.changes",
     "count_histories": "dating.histories",
     "date": "dating.front",
+    "evaluate": "dating.evaluate",
     "edge_classes": "dating.histories",
     "fit": "fitting.front",
     "log_probability": "dating.histories",

@@ -1,14 +1,23 @@
 """The ``date`` command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Group, Parameter
 
 from graphage.cli.options import Input, Json, Output
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
-from graphage.io.destinations import NETWORK_SUFFIXES, TABLE_SUFFIXES
+from graphage.io.destinations import (
+    NETWORK_SUFFIXES,
+    TABLE_SUFFIXES,
+    TREE_SUFFIXES,
+    check_destination,
+)
 
+if TYPE_CHECKING:
+    from graphage.network import Network
+
+Direction = Literal["auto", "citing-to-cited", "cited-to-citing"]
 _SMC = Parameter(group=Group("With --method smc", sort_key=3))
 
 
@@ -25,6 +34,7 @@ def date(
     ignore_times: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
     check: bool = True,
     seed: int = 0,
+    direction: Direction = "auto",
     json: Json = False,
     particles: Annotated[int | None, _SMC] = None,
     proposal: Annotated[str | None, _SMC] = None,
@@ -54,6 +64,9 @@ def date(
         Test the model, and give no error bars if it is rejected.
     seed
         The same seed gives the same answer.
+    direction
+        For method acyclic: whether a directed edge runs from the younger node to the older, as
+        citations do, or the other way.
     particles
         How many histories to grow side by side.
     proposal
@@ -77,15 +90,19 @@ def date(
         "resampling": resampling,
         "initial_bias": initial_bias,
     }
+    network = load_dated(data, node_times, ignore_times)
+    if output is not None and check_destination(output, NETWORK_SUFFIXES) in TREE_SUFFIXES:
+        from graphage.io.tree_writing import require_tree
+
+        require_tree(network)
     history = graphage.date(
-        data.load(),
+        network,
         method=method,
         gamma=gamma,
         root=root[0] if root and len(root) == 1 else root,
-        node_times=node_times,
-        ignore_times=ignore_times,
         check=check,
         seed=seed,
+        direction=direction,
         **{name: value for name, value in sampler.items() if value is not None},
     )
     say(history.summary(), *summary.oldest_nodes(history, oldest))
@@ -97,3 +114,15 @@ def date(
         emit_json(history.to_dict() | ({} if output else {"edges": history.edges}))
     elif output is None:
         emit_table(history.edges, None)
+
+
+def load_dated(data: Input, node_times: Path | None, ignore_times: bool = False) -> "Network":
+    """Read the network, and the table of its nodes' dates with the same date format."""
+    from graphage.io.convert import with_times
+
+    network = with_times(data.load(), ignore_times=ignore_times)
+    if node_times is None:
+        return network
+    from graphage.io.node_times import read_node_times
+
+    return read_node_times(node_times, network, date_format=data.date_format)

@@ -2,18 +2,22 @@
 
 import math
 from numbers import Real
-from typing import Any
+from typing import Any, get_args
 
 from graphage import parallel
-from graphage.dating.engines import BASELINES, require_applicable, run_baseline, run_engine
+from graphage.dating.descent import usable_lengths
+from graphage.dating.engines import BASELINES, require_applicable
+from graphage.dating.explanations import ByArrivals, ByAttachment, Explanation
 from graphage.dating.history import History
-from graphage.dating.roots import rooted_graph
+from graphage.dating.known_dates import KnownDates
+from graphage.dating.roots import describe_roots, rooted_graph
 from graphage.errors import InputError, require_choice
-from graphage.fitting.model_check import check_model
-from graphage.fitting.snapshot_gamma import SnapshotGamma, estimate_gamma
+from graphage.fitting.arrival_recognition import recognise_arrivals
 from graphage.io.convert import as_network, with_times
+from graphage.network import Network
+from graphage.structure.arrivals import Direction, read_arrivals
 
-METHODS = ("auto", "exact", "mcmc", "collapsed", "smc", "onion", "degree")
+METHODS = ("auto", "exact", "mcmc", "collapsed", "acyclic", "smc", "onion", "degree")
 
 
 def date(
@@ -28,6 +32,7 @@ def date(
     ignore_times: bool = False,
     check: bool = True,
     seed: int = 0,
+    direction: Direction = "auto",
     **smc_options: Any,
 ) -> History:
     """Estimate when each edge of a network appeared.
@@ -38,7 +43,8 @@ def date(
         A path, a Network, an (m, 2) array or list of pairs, a frame, a graph or a sparse matrix.
     method
         ``auto``, or ``exact`` (trees), ``mcmc`` (swap chain), ``collapsed`` (birth chain),
-        ``smc`` (the sampler of Young et al.), ``onion`` or ``degree``.
+        ``acyclic`` (node orders), ``smc`` (the sampler of Young et al.), ``onion`` or ``degree``.
+        Only ``auto`` learns from known dates, and weighs ageing and branch lengths.
     gamma
         The attachment exponent. By default it is estimated.
     root
@@ -51,11 +57,14 @@ def date(
     node_times
         Dates of nodes: a path, a mapping or a frame.
     ignore_times
-        Use no times, even if the data has them.
+        Leave out the times that the data holds.
     check
         Test the model, and claim no certainty if it is rejected.
     seed
         The same seed gives the same answer, on any number of threads.
+    direction
+        For ``acyclic``: whether a directed edge runs from the younger node to the older
+        (``"citing-to-cited"``) or the other way (``"cited-to-citing"``).
     smc_options
         For ``method="smc"``: ``particles``, ``proposal``, ``resampling``, ``initial_bias`` and
         the other fields of ``graphage.posterior.smc.SmcOptions``.
@@ -66,31 +75,67 @@ def date(
     [1.25, 0.5, 1.25]
     """
     require_choice("method", method, METHODS)
+    require_choice("direction", direction, get_args(Direction))
     if gamma is not None and not (isinstance(gamma, Real) and math.isfinite(gamma)):
         raise InputError(f"gamma must be a finite number, not {gamma!r}.")
     if smc_options and method != "smc":
         raise InputError(f"{next(iter(smc_options))} is not an option of method {method!r}.")
-    gamma_rng, engine_rng, check_rng = parallel.generator(seed).spawn(3)
+    if direction != "auto" and method not in ("auto", "acyclic"):
+        raise InputError(f"direction is not an option of method {method!r}; use 'acyclic'.")
+    model_rng, shape_rng, dates_rng = parallel.generator(seed).spawn(3)
+    network = dated_network(data, directed, times, node_times, ignore_times)
+    is_acyclic = method == "acyclic" or direction != "auto"
+    graph = rooted_graph(network, root, by_direction=not is_acyclic)
+    require_applicable(graph, method)
+    lengths = None if graph.n_closures else usable_lengths(network.lengths)
+
+    arrivals = read_arrivals(graph, network.directed, direction) if is_acyclic else None
+    if method == "auto" and gamma is None and arrivals is None:
+        arrivals = recognise_arrivals(graph, network.directed, shape_rng, direction)
+    model: Explanation
+    if arrivals is not None:
+        model = ByArrivals(arrivals, method, model_rng, check=check)
+    elif method in BASELINES:
+        model = Explanation(graph, method)
+    else:
+        model = ByAttachment(
+            graph, method, model_rng, gamma=gamma, check=check, lengths=lengths, options=smc_options
+        )
+
+    notes, dated = [], None
+    if root is None and network.roots is None and len(graph.roots):
+        notes.append(describe_roots(network, graph, "from the edges' direction"))
+    if (dates := KnownDates.of(network, graph, model.younger_ends)) is not None:
+        from graphage.dating.known import DatedRun
+
+        dated = DatedRun(dates, model, network.directed, lengths, dates_rng).run()
+        notes += dates.impossibilities(network) if arrivals is None else []
+    posterior = model.posterior if dated is None else dated.posterior
+    root_is_guessed = len(posterior.graph.roots) > len(graph.roots)
+    if root_is_guessed:
+        evidence = ["branch lengths"] * (lengths is not None) + ["dates"] * (dates is not None)
+        notes.append(describe_roots(network, posterior.graph, f"from the {' and '.join(evidence)}"))
+    return History(
+        network=network,
+        posterior=posterior,
+        kernel=model.kernel,
+        check=model.verdict,
+        notes=tuple(notes),
+        seed=seed,
+        dated=dated,
+        root_is_guessed=root_is_guessed,
+    )
+
+
+def dated_network(
+    data: Any, directed: bool | None, times: Any, node_times: Any, ignore_times: bool = False
+) -> Network:
+    """The data as a network that holds just the dates to be used."""
     network = with_times(as_network(data, directed=directed), times, ignore_times=ignore_times)
     if not network.n_edges:
         raise InputError("The network has no edges, so there is nothing to date.")
-    graph = rooted_graph(network, root)
-    require_applicable(graph, method)
-    if method in BASELINES:
-        posterior = run_baseline(graph, method)
-        return History(
-            network=network, posterior=posterior, kernel=None, check=None, notes=(), seed=seed
-        )
-    if gamma is None:
-        kernel = estimate_gamma(graph, gamma_rng)
-    else:
-        kernel = SnapshotGamma(float(gamma), 0.0, "given")
-    posterior = run_engine(
-        graph, method, kernel.gamma, engine_rng, gamma_error=kernel.spread, **smc_options
-    )
-    verdict = None
-    if check:
-        verdict = check_model(graph, kernel.gamma, check_rng, gamma_known=gamma is not None)
-    return History(
-        network=network, posterior=posterior, kernel=kernel, check=verdict, notes=(), seed=seed
-    )
+    if node_times is None:
+        return network
+    from graphage.io.node_times import read_node_times
+
+    return read_node_times(node_times, network)

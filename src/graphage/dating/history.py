@@ -11,14 +11,17 @@ import numpy as np
 from graphage import parallel
 from graphage.arrays import Floats, Ints, read_only
 from graphage.dating import summary, tables
+from graphage.dating.timeline import Dated, Times
 from graphage.errors import InputError, require_count
-from graphage.fitting.model_check import ModelCheck
+from graphage.fitting.goodness import GoodnessOfFit
 from graphage.fitting.snapshot_gamma import SnapshotGamma, estimate_b
+from graphage.io.destinations import NETWORK_SUFFIXES, TABLE_SUFFIXES, check_destination
 from graphage.network import Network
 from graphage.posterior.base import Marginals, Posterior
 from graphage.viewable import Viewable
 
 if TYPE_CHECKING:
+    import networkx as nx
     import polars as pl
 
 _MOST_SAMPLED_RANKS = 1_000_000_000
@@ -37,9 +40,11 @@ class History(Viewable, view="history"):
     network: Network
     posterior: Posterior
     kernel: SnapshotGamma | None
-    check: ModelCheck | None
+    check: GoodnessOfFit | None
     notes: tuple[str, ...]
     seed: int
+    dated: Dated | None = None
+    root_is_guessed: bool = False
 
     @property
     def method(self) -> str:
@@ -102,13 +107,46 @@ class History(Viewable, view="history"):
 
     @property
     def expected_correlation(self) -> float | None:
-        """The correlation that ``rank`` should have with the true ranks."""
-        return None if self.no_certainty else self.posterior.expected_correlation
+        """The correlation that ``rank`` should have with the true ranks, on undated edges.
+
+        None also where dates are known but cannot measure it, as a phylogeny's tips cannot.
+        """
+        if self.no_certainty:
+            return None
+        return (self.dated or self.posterior).expected_correlation
+
+    @property
+    def time(self) -> Floats | None:
+        """Each edge's time, known or estimated; None without known dates.
+
+        The unit is the network's: dates are seconds since 1970, and show as dates in ``edges``.
+        An undated edge has NaN until two different dates are known.
+        """
+        return None if self.dated is None else read_only(self.dated.timeline.edges.time)
+
+    @property
+    def time_low(self) -> Floats | None:
+        """The lower end of each edge's 90% interval in time."""
+        if self.dated is None or self.no_certainty:
+            return None
+        return read_only(self.dated.timeline.edges.low)
+
+    @property
+    def time_high(self) -> Floats | None:
+        """The upper end of each edge's 90% interval in time."""
+        if self.dated is None or self.no_certainty:
+            return None
+        return read_only(self.dated.timeline.edges.high)
+
+    @cached_property
+    def node_times(self) -> Times | None:
+        """The time of each node that has an edge: its own date, or else its first edge's."""
+        return None if self.dated is None else self.dated.timeline.nodes(self.node_ranks)
 
     @cached_property
     def root_probability(self) -> Floats | None:
         """Each node's chance of being the oldest, in the order of the network's labels."""
-        if self.no_certainty:
+        if self.no_certainty or self.root_is_guessed:
             return None
         return read_only(self.by_label(self.posterior.root_probability(self._stream(_ROOTS)), 0))
 
@@ -125,13 +163,15 @@ class History(Viewable, view="history"):
 
     @cached_property
     def edges(self) -> "pl.DataFrame":
-        """One row per edge, in input order: source, target, rank and its error bars."""
+        """One row per edge, in input order: source, target, rank, time if known, error bars."""
         return tables.edge_table(self)
 
     @cached_property
     def nodes(self) -> "pl.DataFrame":
         """One row per node, oldest first. A node is as old as its first edge."""
-        return tables.node_table(self).sort("rank", nulls_last=True, maintain_order=True)
+        return tables.node_table(self).sort(
+            ["rank"] + ["time"] * (self.dated is not None), nulls_last=True, maintain_order=True
+        )
 
     def oldest(self, count: int = 10) -> "pl.DataFrame":
         """The ``count`` nodes that probably came first."""
@@ -141,6 +181,8 @@ class History(Viewable, view="history"):
         """The fewest labels, likeliest first, that hold the oldest node with this probability."""
         _require_share("level", level)
         self._require_certainty()
+        if self.root_is_guessed:
+            raise InputError(summary.GUESSED_ROOT)
         chance = np.asarray(self.root_probability)
         candidates = np.flatnonzero(chance)
         # Equal chances go in random order, since a label says nothing of age.
@@ -167,6 +209,10 @@ class History(Viewable, view="history"):
                 last = self.network.n_edges - 1
                 raise InputError(f"There is no row {row!r}; edges are numbered from 0 to {last:,}.")
         self._require_certainty()
+        if self.dated is not None:
+            one, other = self.dated.timeline.dates.edges[[row_a, row_b]]
+            if one < other or other < one:
+                return float(one < other)
         same = self.posterior.graph.representative
         if row_a == row_b or same[row_a] == same[row_b]:
             return 0.5 * (row_a != row_b)
@@ -210,9 +256,17 @@ class History(Viewable, view="history"):
 
         Returns notes on anything that the format could not hold as it is.
         """
-        from graphage.io.writing import write_table
+        from graphage.io.export import write_network
 
-        return write_table(self.edges, path)
+        is_table = check_destination(path, NETWORK_SUFFIXES) in TABLE_SUFFIXES
+        nodes = None if is_table else tables.node_table(self)
+        return write_network(self.network, path, self.edges, nodes)
+
+    def to_networkx(self) -> "nx.Graph[Any]":
+        """The network, with the columns of ``edges`` and ``nodes`` as attributes."""
+        from graphage.io.export import to_networkx
+
+        return to_networkx(self.network, self.edges, tables.node_table(self))
 
     def __repr__(self) -> str:
         return summary.headline(self)

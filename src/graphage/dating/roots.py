@@ -1,5 +1,6 @@
 """Known roots: from the user's labels or the file, to one node per component."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,19 @@ from graphage.errors import InputError
 from graphage.io.labels import find_node
 from graphage.network import Network
 from graphage.structure.graph import Graph
+from graphage.structure.rooting import roots_by_direction
 
 
-def rooted_graph(network: Network, root: Any) -> Graph:
-    """The network's graph with the roots named by ``root``, or else those that its file gave."""
+def rooted_graph(network: Network, root: Any, *, by_direction: bool = True) -> Graph:
+    """The network's graph with the roots named by ``root``, or else those that its file gave.
+
+    With neither, and ``by_direction``, a directed forest's edges point to its roots.
+    """
     if root is None:
-        return _one_root_each(network, Graph.of(network.edges, network.roots))
+        graph = _one_root_each(network, Graph.of(network.edges, network.roots))
+        if by_direction and network.directed and network.roots is None:
+            return replace(graph, roots=roots_by_direction(graph))
+        return graph
     if isinstance(root, str) and root == "infer":
         return Graph.of(network.edges)
     nodes = _find_all(network, root)
@@ -22,6 +30,14 @@ def rooted_graph(network: Network, root: Any) -> Graph:
     for node in np.setdiff1d(nodes, graph.node_ids[graph.roots])[:1]:
         raise InputError(f"The root {str(network.labels[node])!r} has no edges; name another.")
     return _one_root_each(network, graph)
+
+
+def describe_roots(network: Network, graph: Graph, reason: str) -> str:
+    """Name the roots that graphage chose, and say why."""
+    first = repr(str(network.labels[graph.node_ids[graph.roots[0]]]))
+    if len(graph.roots) == 1:
+        return f"The root was inferred {reason}: {first}."
+    return f"The {len(graph.roots):,} roots, such as {first}, were inferred {reason}."
 
 
 def _find_all(network: Network, root: Any) -> Ints:

@@ -16,6 +16,11 @@ REJECTED = (
     "own figures."
 )
 
+GUESSED_ROOT = (
+    "The root was chosen as the best fit, with no probability behind it, so there is no root set; "
+    "oldest() lists the nodes near it."
+)
+
 _METHODS = {
     "exact": "the exact posterior of a tree",
     "mcmc": "the swap chain",
@@ -53,18 +58,45 @@ def describe(history: "History") -> str:
         lines.append(f"Without edges, and so without a date: {unused}.")
     if history.kernel is not None:
         lines.append(_parameters(history))
-    lines += [*history.notes, *history.posterior.notes]
+    lines += [*_known_dates(history), *history.notes, *history.posterior.notes]
     if history.check is not None:
         lines.append(history.check.summary())
-    if history.expected_correlation is None:
-        lines.append(str(history.no_certainty))
-    else:
+    if history.no_certainty:
+        lines.append(history.no_certainty)
+    elif history.expected_correlation is not None:
+        partly = history.dated is not None and history.dated.timeline.dates.n_undated
         unchecked = history.check is None and not history.posterior.tested_on_dates
         lines.append(
-            f"Expected correlation with the true order: {history.expected_correlation:.2f}"
+            f"Expected correlation with the true order{' of the undated edges' if partly else ''}: "
+            f"{history.expected_correlation:.2f}"
             + (", if the model holds (it was not checked)." if unchecked else ".")
         )
     return "\n".join(lines)
+
+
+def _known_dates(history: "History") -> list[str]:
+    if history.dated is None:
+        return []
+    from graphage.io.times import describe_time
+
+    dates = history.dated.timeline.dates
+    known = np.r_[dates.edges[dates.rows], dates.nodes[~np.isnan(dates.nodes)]]
+    first, last = (
+        describe_time(end, history.network.time_unit) for end in (known.min(), known.max())
+    )
+    span = f"from {first} to {last}" if first != last else f"at {first}"
+    if not dates.n_undated:
+        done = "only equal dates were put in order" if dates.have_ties else "the ranks follow them"
+        return [
+            f"Every edge already has a date, {span}, so {done}. To see how well they can be "
+            "recovered, use evaluate; to leave them out, ignore_times (--ignore-times)."
+        ]
+    counts = [counted(dates.count, "edge")] * bool(dates.count)
+    counts += [counted(len(known) - dates.count, "node")] * (len(known) > dates.count)
+    lines = [f"Dates are known for {' and '.join(counts)}, {span}."]
+    if known.min() == known.max():
+        lines.append("One date gives no time scale, so the other edges get ranks but no times.")
+    return lines
 
 
 def _parameters(history: "History") -> str:

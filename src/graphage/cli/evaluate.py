@@ -1,0 +1,67 @@
+"""The ``evaluate`` command."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from graphage.cli.date import Direction, load_dated
+from graphage.cli.options import Input, Json, Output
+from graphage.cli.output import check_outputs, emit_json, emit_table, say
+from graphage.io.destinations import TABLE_SUFFIXES
+
+
+def evaluate(
+    data: Input,
+    *,
+    known: str = "0",
+    output: Output = None,
+    method: list[str] | None = None,
+    gamma: float | None = None,
+    root: list[str] | None = None,
+    node_times: Path | None = None,
+    check: bool = True,
+    seed: int = 0,
+    direction: Direction = "auto",
+    json: Json = False,
+) -> None:
+    """Hide a network's dates, recover them, and score each method.
+
+    Parameters
+    ----------
+    known
+        The share of the dates to leave in view, such as 0.1, or "tips".
+    method
+        Score only this method; repeat it for others. By default, all that apply.
+    gamma
+        The attachment exponent. By default it is estimated.
+    root
+        Label of the oldest node; repeat it for other components. "infer" overrules the file.
+    node_times
+        Table of nodes and their true dates.
+    check
+        Test the model, and give no intervals if it is rejected.
+    seed
+        Picks the dates in view, and seeds the methods.
+    direction
+        For method acyclic: whether a directed edge runs from the younger node to the older.
+    """
+    import graphage
+
+    check_outputs((output, TABLE_SUFFIXES), inputs=[data.file, node_times])
+    share: float | str = known
+    with suppress(ValueError):
+        share = float(known[:-1]) / 100 if known.endswith("%") else float(known)
+    evaluation = graphage.evaluate(
+        load_dated(data, node_times),
+        known=share,
+        methods=method,
+        gamma=gamma,
+        root=root[0] if root and len(root) == 1 else root,
+        check=check,
+        seed=seed,
+        direction=direction,
+    )
+    say(evaluation.summary())
+    if output is not None or not json:
+        emit_table(evaluation.scores, output)
+    if json:
+        emit_json(evaluation.to_dict())

@@ -1,0 +1,263 @@
+"""Dating a network in which some dates are known: which way to use them.
+
+Where the model holds, its posterior is conditioned on them. Where it does not, or that is out of
+reach, a learner trained on the dated edges corrects it. Tips' dates need a model of their own,
+since what is learnt on tips does not carry over to inner nodes.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from graphage.arrays import Floats, Ints
+from graphage.dating import known_placing as placing
+from graphage.dating import learner
+from graphage.dating.explanations import Explanation
+from graphage.dating.known_dates import KnownDates
+from graphage.dating.known_nodes import births_scale, estimate_from_nodes
+from graphage.dating.learner_features import Shape
+from graphage.dating.timeline import Dated, NodeTimeline, Timeline
+from graphage.network import counted
+from graphage.posterior.base import Posterior, rank_spread
+from graphage.posterior.placed import PlacedPosterior
+from graphage.structure.lineage import Lineage
+from graphage.structure.ranks import correlation, mean_ranks
+from graphage.structure.rooting import root_by_dates, root_by_lengths
+
+_NOT_RANDOM = (
+    "The dated edges are not a random sample: they differ from the rest in where they lie. They "
+    "cannot show how well the rest are dated, so intervals are wide and no accuracy is promised."
+)
+_TOO_FEW = (
+    "The model does not fit this network, and it takes {} dated edges, not all of one date, to "
+    "measure the errors. So there are no error bars or probabilities; check=False (--no-check) "
+    "gives the model's own figures."
+)
+
+
+@dataclass(eq=False)
+class DatedRun:
+    """One network's dates, and the account of its growth that they are weighed against."""
+
+    dates: KnownDates
+    model: Explanation
+    directed: bool
+    lengths: Floats | None
+    rng: np.random.Generator
+
+    def run(self) -> Dated:
+        dates, model = self.dates, self.model
+        is_auto = model.method == "auto"
+        n_dated_nodes = np.count_nonzero(~np.isnan(dates.nodes))
+        has_loose_nodes = dates.graph.n_closures and model.younger_ends is None
+        if has_loose_nodes and dates.n_undated and n_dated_nodes > max(dates.count, 1):
+            return self._from_nodes()
+        if is_auto and dates.are_of_tips and self._needs_clock:
+            return self._from_tips()
+        if not dates.n_undated:
+            posterior = self._resolve_ties()
+        elif is_auto:
+            posterior = self._choose()
+        else:
+            posterior = self._conditioned or self._from_model()
+        return Dated(posterior, Timeline(posterior, dates), self._expected(posterior))
+
+    @cached_property
+    def _is_contradicted(self) -> bool:
+        return self.dates.n_before_parent(Lineage.of_rooted(self.dates.graph)) > 0
+
+    @cached_property
+    def _conditioned(self) -> Posterior | None:
+        if self._is_contradicted and self.model.method == "auto":
+            return None
+        return self.model.conditioned(self.dates.edges, self.dates.nodes)
+
+    def _expected(self, posterior: Posterior) -> float | None:
+        if isinstance(posterior, PlacedPosterior):
+            return posterior.promised_correlation
+        if not self.dates.n_undated:
+            return posterior.expected_correlation
+        undated = ~self.dates.is_dated
+        explained = float(posterior.edges.mean[undated].var())
+        total = explained + float(posterior.edges.variance[undated].mean())
+        quiet = 1 - posterior.diagnostics.get("noise_loss", 0.0)
+        return quiet**2 * (explained / total) ** 0.5 if total else 0.0
+
+    @cached_property
+    def _needs_clock(self) -> bool:
+        return self.model.is_rejected or self._conditioned is None
+
+    @cached_property
+    def _by_model(self) -> placing.Estimate:
+        return placing.from_model(self.model.posterior)
+
+    @cached_property
+    def _is_random(self) -> bool:
+        dates = self.dates
+        return dates.count < placing.FEWEST_TO_CALIBRATE or dates.look_random(self._by_model.share)
+
+    @cached_property
+    def _truth(self) -> Floats:
+        share = np.full(self.dates.graph.n_edges, np.nan)
+        share[self.dates.rows] = placing.shares_of(self.dates)
+        return share
+
+    @cached_property
+    def _lesson(self) -> learner.Lesson:
+        graph, rows = self.dates.graph, self.dates.rows
+        estimates = [self._by_model.share]
+        if (lineage := Lineage.of_rooted(self.model.posterior.graph)) is not None:
+            depth = lineage.sum_from_top(np.ones(graph.n_edges))
+            estimates += [mean_ranks(depth), -np.log(lineage.size)]
+        shape = Shape(graph, estimates, self.directed, self.rng)
+        return learner.learn(shape, rows, self._truth[rows], self.rng)
+
+    def _choose(self) -> Posterior:
+        """Condition, learn or blend, by how each does on dated edges that it has not seen."""
+        dates = self.dates
+        is_rejected = self.model.is_rejected
+        fewest = learner.FEWEST_DATES if is_rejected else placing.FEWEST_TO_OVERRULE
+        if dates.count < fewest or dates.are_all_equal:
+            return (None if is_rejected else self._conditioned) or self._from_model()
+        if is_rejected or not self._is_random or self._dates_refute_model():
+            return self._learned(1.0)
+        if (conditioned := self._conditioned) is not None and not self._beats(conditioned):
+            return conditioned
+        truth = self._truth[self._lesson.tested]
+        weight = placing.learner_weight(self._by_model, self._lesson, truth)
+        return self._learned(weight) if weight else self._from_model()
+
+    def _dates_refute_model(self) -> bool:
+        """Whether the model, which has not seen the dates, does far worse on them than it says."""
+        rows, promised = self.dates.rows, self._by_model.expected_correlation
+        achieved = correlation(self._by_model.share[rows], self._truth[rows])
+        at_best = placing.correlation_range(achieved, len(rows), 2.5)[1]
+        return promised is None or at_best < promised - 0.05
+
+    def _beats(self, conditioned: Posterior) -> bool:
+        """Whether the learner's held-out score is surely above what the model can hope for."""
+        _, tested, held_out = self._lesson
+        achieved = correlation(held_out.mean, self._truth[tested])
+        at_worst = placing.correlation_range(achieved, len(tested), 2.5)[0]
+        return at_worst > (self._expected(conditioned) or 0) + 0.02
+
+    def _learned(self, weight: float) -> Posterior:
+        lesson = placing.blend(self._by_model, self._lesson, weight)
+        estimate = placing.calibrated(lesson, self.dates, self.rng)
+        posterior = self._place("learned", estimate)
+        held_out = correlation(lesson.held_out.mean, self._truth[lesson.tested])
+        posterior.diagnostics = {
+            "converged": True,
+            "model_method": self.model.posterior.method,
+            "learner_weight": weight,
+            "held_out_edges": len(lesson.tested),
+            "held_out_correlation": held_out,
+        }
+        posterior.tested_on_dates = True
+        if self.dates.count < placing.FEWEST_TO_CALIBRATE:
+            posterior.no_certainty = _TOO_FEW.format(placing.FEWEST_TO_CALIBRATE)
+        elif self._is_random:
+            posterior.notes += (
+                f"Intervals and the expected correlation were measured on "
+                f"{counted(len(lesson.tested), 'dated edge')}, each hidden in turn.",
+            )
+        return posterior
+
+    def _from_model(self) -> Posterior:
+        """Leave the undated edges where the model has them, and put the dated ones in order."""
+        model = self.model.posterior
+        posterior = self._place(model.method, self._by_model)
+        posterior.no_certainty, posterior.diagnostics = model.no_certainty, model.diagnostics
+        posterior.notes += model.notes
+        if self.dates.count > 1:
+            posterior.notes += ("The dates set the scale and the order of the dated edges only.",)
+        return posterior
+
+    def _place(self, method: str, estimate: placing.Estimate) -> Posterior:
+        dates = self.dates
+        if self._is_random:
+            slots = placing.even_slots(dates)
+        else:
+            slots, estimate = placing.uneven_slots(dates, estimate)
+        posterior = placing.place(
+            dates, method, estimate, slots, ties=self._tie_breaker(), apart=self._told_apart()
+        )
+        posterior.notes += () if self._is_random else (_NOT_RANDOM,)
+        return posterior
+
+    def _tie_breaker(self) -> tuple[Floats, float] | None:
+        """The model's shares, trusted as far as they follow the order between dates."""
+        if not self.dates.have_ties:
+            return None
+        rows, (share, _, promised) = self.dates.rows, self._by_model
+        if self.dates.are_all_equal:
+            return share, 0.3 if self.model.is_rejected or promised is None else promised
+        # Within a date the model has less to go on than across all of them.
+        return share, max(correlation(share[rows], self._truth[rows]), 0.02) / 2
+
+    def _told_apart(self) -> Ints | None:
+        graph = self.dates.graph
+        if self.lengths is not None:
+            return np.arange(graph.n_edges)
+        if self.directed:
+            return (graph.edges == graph.edges[graph.representative]).any(axis=1).astype(np.int64)
+        return None
+
+    def _resolve_ties(self) -> Posterior:
+        dates, model = self.dates, self.model
+        trusts_model = model.method != "auto" or not model.is_rejected
+        if dates.have_ties and trusts_model and self._conditioned is not None:
+            return self._conditioned
+        unused = np.zeros(dates.graph.n_edges)
+        posterior = placing.place(
+            dates,
+            "learned" if model.method == "auto" else model.method,
+            placing.Estimate(unused, unused),
+            placing.even_slots(dates),
+            ties=self._tie_breaker(),
+            apart=self._told_apart(),
+        )
+        spread = float(np.std(posterior.edges.mean)) / rank_spread(dates.graph.n_edges)
+        posterior.promised_correlation, posterior.tested_on_dates = min(spread, 1.0), True
+        if dates.are_all_equal and dates.count > 1:
+            posterior.tested_on_dates = False
+            posterior.no_certainty = model.posterior.no_certainty
+        return posterior
+
+    def _from_tips(self) -> Dated:
+        from graphage.posterior.clock import ClockPosterior
+
+        dates, graph = self.dates, self.dates.graph
+        known = dates.nodes.copy()
+        child = Lineage(graph).child
+        known[child[dates.rows]] = dates.edges[dates.rows]
+        if self.lengths is None:
+            rooted = root_by_dates(graph, known)
+        else:
+            rooted = root_by_lengths(graph, self.lengths, known)
+        posterior = ClockPosterior(rooted, known, self.lengths, self.rng)
+        used = " and the branch lengths" if posterior.pace.length_weight else ""
+        posterior.notes += (
+            f"Inner nodes were dated from the tips below them{used}. No inner date tests that, so "
+            "the intervals rest on a model of the waits and no accuracy is promised.",
+        )
+        if self.lengths is not None and not used:
+            posterior.notes += ("The branch lengths do not follow the dates, and were not used.",)
+        if np.nanmin(known) == np.nanmax(known):
+            return Dated(posterior, Timeline(posterior, dates), None)
+        return Dated(posterior, NodeTimeline(posterior, dates, posterior.node_times), None)
+
+    def _from_nodes(self) -> Dated:
+        dates = self.dates
+        times, shares = births_scale(dates)
+        estimate = estimate_from_nodes(dates, self._by_model)
+        slots = placing.slots_at(dates, np.interp(dates.edges[dates.rows], times, shares))
+        posterior = placing.place(dates, "learned", estimate, slots, ties=self._tie_breaker())
+        posterior.tested_on_dates = True
+        posterior.notes += (
+            "Each edge was placed at or after the date of its younger end. No edge's date tests "
+            "that, so the intervals rest on the model and no accuracy is promised.",
+        )
+        scale = shares * (dates.graph.n_edges - 1), times
+        return Dated(posterior, Timeline(posterior, dates, scale), None)

@@ -1,0 +1,181 @@
+"""Placing every edge around the dated ones: by the model, by the learner, or by a blend.
+
+Each edge first gets a *share* of the way through the dated edges. When those are a random sample,
+that is also its share of the way through all edges.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from graphage.arrays import Floats, Ints
+from graphage.dating.known_dates import KnownDates
+from graphage.dating.learner import Forecast, Lesson
+from graphage.posterior.base import Posterior
+from graphage.posterior.placed import PlacedPosterior, Slots
+from graphage.structure.ranks import correlation, mean_ranks
+
+FEWEST_TO_CALIBRATE = 10
+FEWEST_TO_OVERRULE = 30
+
+_LEVEL = 0.9
+_MOST_CALIBRATED = 4000
+_LARGEST_OVERPROMISE = 0.1
+_VAGUE = 1 / 3  # the variance of a uniform law, over the largest that its mean allows
+
+
+class Estimate(NamedTuple):
+    """Each edge's share and its variance, and the correlation to expect on the undated ones."""
+
+    share: Floats
+    variance: Floats
+    expected_correlation: float | None = None
+
+
+def shares_of(dates: KnownDates) -> Floats:
+    """The expected share of each of ``dates.rows``; equal dates get their mean."""
+    return (dates.tie_start + dates.tie_end + 1) / 2 / (dates.count + 1)
+
+
+def correlation_range(observed: float, count: int, z: float) -> tuple[float, float]:
+    """Fisher's interval of ``z`` standard errors around a correlation over ``count`` edges."""
+    middle, reach = np.arctanh(np.clip(observed, -0.9999, 0.9999)), z / np.sqrt(max(count - 3, 1))
+    return float(np.tanh(middle - reach)), float(np.tanh(middle + reach))
+
+
+def from_model(posterior: Posterior) -> Estimate:
+    """The model's own figures, found without the dates."""
+    last = max(posterior.graph.n_edges - 1, 1)
+    expected = None if posterior.no_certainty else posterior.expected_correlation
+    return Estimate(posterior.edges.mean / last, posterior.edges.variance / last**2, expected)
+
+
+def learner_weight(model: Estimate, lesson: Lesson, truth: Floats) -> float:
+    """How far to move from a model that passed its check to the learner, by held-out errors."""
+    move = lesson.held_out.mean.clip(0, 1) - model.share[lesson.tested]
+    miss = truth - model.share[lesson.tested]
+    if len(truth) < FEWEST_TO_OVERRULE or not move.any():
+        return 0.0
+    move -= move.mean()
+    best = float(np.sum(move * miss) / np.sum(move**2))
+    error = np.sqrt(np.sum((move * (miss - best * move)) ** 2)) / np.sum(move**2)
+    return min(best - 2 * error**2 / best, 1.0) if best > 2 * error else 0.0
+
+
+def blend(model: Estimate, lesson: Lesson, weight: float) -> Lesson:
+    """Move the learner's means, held-out ones too, back towards the model's."""
+
+    def move(forecast: Forecast, share: Floats) -> Forecast:
+        return forecast._replace(mean=share + weight * (forecast.mean - share))
+
+    return Lesson(
+        move(lesson.edges, model.share),
+        lesson.tested,
+        move(lesson.held_out, model.share[lesson.tested]),
+    )
+
+
+def calibrated(lesson: Lesson, dates: KnownDates, rng: np.random.Generator) -> Estimate:
+    """Widen the learner's errors until 90% intervals hold the held-out edges that often."""
+    from scipy.special import betainc
+
+    place = np.empty(dates.graph.n_edges, np.int64)
+    place[dates.rows] = np.arange(dates.count)
+    place = place[lesson.tested]
+    truth = shares_of(dates)[place]
+    # An edge can be anywhere among those of its date, and the interval must allow for that.
+    tie = (dates.tie_end - dates.tie_start - 1)[place] / (dates.count + 1)
+    some = slice(_MOST_CALIBRATED)
+    somewhere = (truth + tie * (rng.random(len(tie)) - 0.5))[some]
+    held_out = Forecast(lesson.held_out.mean[some], lesson.held_out.error[some])
+    needed = min(np.ceil(_LEVEL * (len(somewhere) + 1)), len(somewhere))
+    tied = float(np.mean(tie**2)) / 12
+    low, high = 0.5, 8.0
+    for _ in range(9):
+        factor = np.sqrt(low * high)
+        mean, variance = _law(held_out, factor, tied)
+        concentration = mean * (1 - mean) / variance - 1
+        below = betainc(mean * concentration, (1 - mean) * concentration, somewhere)
+        covered = np.count_nonzero(np.abs(below - 0.5) <= _LEVEL / 2)
+        low, high = (low, factor) if covered >= needed else (factor, high)
+    achieved = correlation(_law(lesson.held_out, high, tied)[0], truth)
+    # Few dates measure the score badly, so the promise is cut until it is unlikely to mislead.
+    surely = correlation_range(achieved, len(truth), 1.65)[0]
+    expected = max(min(achieved, surely + _LARGEST_OVERPROMISE), 0.0)
+    return Estimate(*_law(lesson.edges, high, tied), expected)
+
+
+def _law(forecast: Forecast, factor: float, tied: float) -> tuple[Floats, Floats]:
+    margin = np.minimum(forecast.error, 0.25) * 0.7
+    mean = forecast.mean.clip(margin, 1 - margin)
+    room = mean * (1 - mean)
+    return mean, np.minimum((factor * forecast.error) ** 2 + 2 * tied * room, 0.5 * room)
+
+
+def vague(estimate: Estimate) -> Estimate:
+    """Keep the means, but promise nothing and make the intervals about as wide as ignorance."""
+    share = 0.5 + 0.9 * (estimate.share.clip(0, 1) - 0.5)
+    return Estimate(share, np.maximum(estimate.variance, _VAGUE * share * (1 - share)))
+
+
+def even_slots(dates: KnownDates) -> Slots:
+    """Dated edges that are a random sample fall evenly among the others."""
+    return _slots(dates, np.arange(1, dates.count + 1) / (dates.count + 1), dates.count + 1)
+
+
+def uneven_slots(dates: KnownDates, estimate: Estimate) -> tuple[Slots, Estimate]:
+    """Allow for undated edges that the estimate puts mostly before, or after, the dated ones."""
+    shift = float(np.clip(estimate.share[~dates.is_dated].mean(), 0.05, 0.95))
+    # The undated edges' shares are taken to follow a power of a uniform variable, with that mean.
+    power = shift / (1 - shift)
+    undated = dates.n_undated / dates.graph.n_edges
+    share = (1 - undated) * estimate.share + undated * estimate.share**power
+    evenly = np.arange(1, dates.count + 1) / (dates.count + 1)
+    return _slots(dates, evenly**power, 2), vague(Estimate(share, estimate.variance))
+
+
+def slots_at(dates: KnownDates, share: Floats) -> Slots:
+    """Put ``dates.rows`` at these rising shares of all edges, of which none is sure."""
+    return _slots(dates, share, 2)
+
+
+def _slots(dates: KnownDates, undated_before: Floats, concentration: int) -> Slots:
+    """The number of undated edges before each dated one is beta-binomial."""
+    n_undated = dates.n_undated
+    rank = np.arange(dates.count) + n_undated * undated_before
+    drift = n_undated * undated_before * (1 - undated_before)
+    drift *= (concentration + n_undated) / (concentration + 1)
+    middle = (dates.tie_start + dates.tie_end - 1) // 2
+    return Slots(dates.rows, rank[dates.tie_start], rank[dates.tie_end - 1], drift[middle])
+
+
+def place(
+    dates: KnownDates,
+    method: str,
+    estimate: Estimate,
+    slots: Slots,
+    *,
+    ties: tuple[Floats, float] | None,
+    apart: Ints | None = None,
+) -> PlacedPosterior:
+    """Build the posterior. ``ties`` holds shares that order equal dates, and the trust in them.
+
+    Edges that differ in ``apart`` are not pooled, though the graph cannot tell them apart.
+    """
+    share, variance = estimate.share.copy(), estimate.variance.copy()
+    size = dates.tie_end - dates.tie_start
+    share[dates.rows], variance[dates.rows] = 0.5, 1 / 12
+    if ties is not None:
+        by_model, trust = ties
+        order = mean_ranks(dates.tie_start + by_model[dates.rows] / 2)
+        inside = (order - dates.tie_start + 0.5) / size
+        share[dates.rows] += trust * (inside - 0.5)
+        # The variance of a rank among few edges is larger than that of a uniform share.
+        variance[dates.rows] *= (1 - trust**2) * (size + 1) / np.maximum(size - 1, 1)
+    marks = dates.groups
+    if apart is not None:
+        marks = np.unique(marks.astype(np.int64) << 32 | apart, return_inverse=True)[1]
+    posterior = PlacedPosterior(replace(dates.graph, marks=marks), method, share, variance, slots)
+    posterior.promised_correlation = estimate.expected_correlation
+    return posterior

@@ -1,0 +1,108 @@
+"""Histories built around dated edges, from a mean and a variance for each of the others."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from graphage.arrays import Floats, Ints
+from graphage.posterior.ageing import rooted_nodes
+from graphage.posterior.base import Marginals, Posterior, ranks_of
+from graphage.structure.graph import Graph
+from graphage.structure.lineage import Lineage
+
+
+class Slots(NamedTuple):
+    """The dated edges, and the first and last mean rank of the edges that share each one's date.
+
+    ``drift`` is the variance of those ranks, which comes from the undated edges.
+    """
+
+    rows: Ints
+    first: Floats
+    last: Floats
+    drift: Floats
+
+
+class PlacedPosterior(Posterior):
+    """Dated edges keep their order, and in a rooted forest parents precede their children.
+
+    ``share`` and ``variance`` give each edge's place, from 0 to 1: among all edges if it is
+    undated, else among those of its date. Draws follow these laws, and edges at one node err
+    together. They need not be histories that the attachment model could produce.
+    """
+
+    promised_correlation: float | None = None
+    """The correlation to expect on the undated edges, if anything has measured it."""
+
+    def __init__(
+        self, graph: Graph, method: str, share: Floats, variance: Floats, slots: Slots
+    ) -> None:
+        self.graph, self.method, self._slots = graph, method, slots
+        self.diagnostics = {}
+        self._lineage = Lineage.of_rooted(graph)
+        self._share = graph.pooled(share).clip(1e-9, 1 - 1e-9)
+        self._variance = graph.pooled(variance)
+        variance = self._variance * (graph.n_edges - 1) ** 2
+        variance[slots.rows] = self._variance[slots.rows] * (slots.last - slots.first) ** 2
+        variance[slots.rows] += slots.drift
+        self._sd = np.sqrt(variance)
+        self.edges = Marginals(self._arrange(self._share, 0.5), variance, graph.n_edges)
+
+    def _arrange(self, share: Floats, caution: Floats | float) -> Floats:
+        """Turn shares into ranks, ``caution`` standard deviations clear of a relative's date."""
+        rows, first, last, _ = self._slots
+        n_edges, lineage = self.graph.n_edges, self._lineage
+        rank = share * (n_edges - 1)
+        rank[rows] = first + share[rows] * (last - first)
+        if lineage is None:
+            return rank
+        known = np.full(n_edges, np.nan)
+        known[rows] = rank[rows]
+        known[rows] = lineage.in_order(known)[rows].clip(first, last)
+        floor, ceiling = (bound.clip(0, n_edges - 1) for bound in lineage.bounds(known))
+        margin = np.minimum(caution * self._sd, caution * (ceiling - floor) / 1.5)
+        rank = lineage.in_order(rank.clip(floor + margin, ceiling - margin))
+        rank[rows] = known[rows]
+        return rank + self._nudge
+
+    @cached_property
+    def _nudge(self) -> Floats:
+        """Parts a child from its parent where nothing else does."""
+        assert self._lineage is not None
+        rows, first, last, _ = self._slots
+        nudge = 1e-8 * self._lineage.sum_from_top(np.ones(self.graph.n_edges))
+        nudge[rows[first == last]] = 0
+        return nudge
+
+    def draws(self, count: int, rng: np.random.Generator) -> Iterator[Ints]:
+        from scipy.special import ndtr, ndtri
+
+        # A share is the normal probability of a normal variable, with about the right variance.
+        relative = np.minimum(self._variance / (self._share * (1 - self._share)), 0.8)
+        kept = np.sin(np.pi / 2 * relative / (4 * self._share * (1 - self._share)) ** 0.15).clip(
+            0, 0.95
+        )
+        spread = np.sqrt(kept / (1 - kept))
+        middle = ndtri(self._share) * np.sqrt(1 + spread**2)
+        one, other = self.graph.edges.T
+        for _ in range(count):
+            at_node = rng.standard_normal(self.graph.n_nodes)
+            error = (at_node[one] + at_node[other]) / 2 + rng.normal(0, 0.5**0.5, len(one))
+            rank = self._arrange(ndtr(middle + spread * error), rng.random(len(one)))
+            yield ranks_of(rank + 1e-9 * rng.random(len(rank)))
+
+    def affordable_draws(self) -> int:
+        return int(np.clip(5e6 // self.graph.n_edges, 16, 4000))
+
+    def nodes(self, rng: np.random.Generator) -> Marginals:
+        if self._lineage is not None and self.graph.in_rooted_component.all():
+            return rooted_nodes(self.graph, self._lineage, self.edges)
+        mean, variance = (nodes := super().nodes(rng)).mean, nodes.variance
+        # A leaf is as old as its edge, whose figures are free of the noise of draws.
+        offset, _, edge = self.graph.adjacency
+        is_leaf = self.graph.degree == 1
+        own = edge[offset[:-1][is_leaf]]
+        mean[is_leaf], variance[is_leaf] = self.edges.mean[own], self.edges.variance[own]
+        return nodes

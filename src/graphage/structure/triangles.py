@@ -1,0 +1,73 @@
+"""The neighbours that the two ends of each edge share."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from graphage.arrays import Ints
+from graphage.structure.graph import Graph
+
+_MOST_LOOKUPS = 2e7
+_SMALL_GROUP = 24  # an end with more edges than this belongs to too many groups to tell one
+
+
+class SharedNeighbours(NamedTuple):
+    """``count`` is per edge. Edge e's *witnesses* are ``node[start[e]:start[e] + listed[e]]``.
+
+    A witness is a shared neighbour of low degree, and so a likely member of a small group (the
+    authors of one paper, say) that the edge arrived with.
+    """
+
+    count: Ints
+    start: Ints
+    listed: Ints
+    node: Ints
+
+
+def shared_neighbours(graph: Graph) -> SharedNeighbours:
+    """Find each edge's triangles. In a huge dense graph, edges between hubs are given none.
+
+    >>> shared_neighbours(Graph.of(np.array([[0, 1], [1, 2], [2, 0], [2, 3]]))).count.tolist()
+    [1, 1, 1, 0]
+    """
+    n_by_degree = np.bincount(np.minimum(*graph.degree[graph.edges].T))
+    lookups = np.cumsum(n_by_degree * np.arange(len(n_by_degree)))
+    limit = max(int(np.searchsorted(lookups, _MOST_LOOKUPS, side="right")) - 1, _SMALL_GROUP)
+    room = int(lookups[: _SMALL_GROUP + 1][-1])
+    return SharedNeighbours(*_scan(*graph.adjacency, graph.degree, limit, room))
+
+
+@numba.njit(cache=True, nogil=True)
+def _scan(
+    offset: Ints, neighbour: Ints, incident: Ints, degree: Ints, limit: int, room: int
+) -> tuple[Ints, Ints, Ints, Ints]:
+    count = np.zeros(len(incident) // 2, np.int32)
+    start = np.zeros(len(count), np.int64)
+    listed = np.zeros(len(count), np.int32)
+    witness = np.empty(room, np.int32)
+    beside = np.full(len(degree), -1, np.int32)
+    counted_for = np.full(len(degree), -1, np.int32)
+    n_listed = 0
+    for hub in range(len(degree)):
+        for end in range(offset[hub], offset[hub + 1]):
+            beside[neighbour[end]] = hub
+        for end in range(offset[hub], offset[hub + 1]):
+            lesser, edge = neighbour[end], incident[end]
+            size = degree[lesser]
+            if size == 1 or size > min(limit, degree[hub]):
+                continue
+            if size == degree[hub] and lesser >= hub:
+                continue
+            start[edge] = n_listed
+            counted_for[hub] = counted_for[lesser] = edge  # loops make no triangle
+            for third in neighbour[offset[lesser] : offset[lesser + 1]]:
+                if beside[third] != hub or counted_for[third] == edge:
+                    continue
+                counted_for[third] = edge
+                count[edge] += 1
+                if size <= _SMALL_GROUP and degree[third] <= 4 * size:
+                    witness[n_listed] = third
+                    n_listed += 1
+                    listed[edge] += 1
+    return count, start, listed, witness[:n_listed]
