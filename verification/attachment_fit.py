@@ -35,7 +35,11 @@ REFERENCE_RMSE = {
     "ks": [0.077, 0.105, 0.034, 0.058, 0.053, 0.025],
 }
 # gamma, b, the number of distinct dates, and the share of edges that start a component
-HARD_HISTORIES = [(0, 0.75, 4, 0), (1.5, 1, 4, 0), (1.5, 0.75, EDGES, 0), (0.8, 0.7, EDGES, 0.1)]
+HARD_CASES = {
+    "history": [(0, 0.75, 4, 0), (1.5, 1, 4, 0), (1.5, 0.75, EDGES, 0), (0.8, 0.7, EDGES, 0.1)],
+    "likelihood": [(1.5, 0.75, 1, 0)],
+    "ks": [(1.5, 0.75, 1, 0)],
+}
 
 
 def cramer_rao_floor(gamma, b, n_graphs, rng):
@@ -81,7 +85,7 @@ def judge(label, found, reference, rmse_slack, share_slack, shortfall=1.0):
             passed &= low - noise <= share <= high + noise
             cells.append(f"{name} {share:.1f}% of {len(outcomes)}")
     verdict = "FAIL" if not passed else "miss" if missed else "ok"
-    print(f"{verdict:5}{label:40}" + ", ".join(cells), flush=True)
+    print(f"{verdict:5}{label:46}" + ", ".join(cells), flush=True)
     return passed
 
 
@@ -98,7 +102,7 @@ def main():
     floors = [cramer_rao_floor(*case, 100 if arguments.quick else 2000, rng) for case in SETTINGS]
     print("Cramér-Rao floors:", ", ".join(f"{floor:.4f}" for floor in floors))
     shortfalls = np.divide(floors, REFERENCE_RMSE["history"])
-    passed = True
+    n_hard, passed = 4 if arguments.quick else 150, True
     for method in arguments.methods:
         n_graphs, n_tested = (4, 4) if arguments.quick else sizes[method]
         rng, pooled = np.random.default_rng([arguments.seed, len(method)]), defaultdict(list)
@@ -109,9 +113,9 @@ def main():
             for name, values in found.items():
                 pooled[name] += values
         passed &= judge(f"{method}, all settings", pooled, None, strict, strict)
-        for gamma, b, n_dates, starts in HARD_HISTORIES * (method == "history"):
-            found = measure(method, gamma, b, n_tested, n_tested, rng, n_dates, starts)
-            label = f"({gamma}, {b}), {n_dates} dates, {starts:.0%} starts"
+        for gamma, b, n_dates, starts in HARD_CASES[method]:
+            found = measure(method, gamma, b, n_hard, n_hard, rng, n_dates, starts)
+            label = f"{method} ({gamma}, {b}), dates {n_dates}, starts {starts:.0%}"
             passed &= judge(label, found, math.inf, strict, loose)
     return 0 if passed else 1
 

@@ -40,7 +40,8 @@ def test_is_a_distribution_with_the_right_mean(gamma, b, edges):
 
 
 def test_refusals():
-    with pytest.raises(InputError, match="Attachment"):
-        graphage.mean_field_degrees(1.0, edges=10)
+    for model in 1.0, Attachment(m=2):
+        with pytest.raises(InputError, match="gamma and b alone"):
+            graphage.mean_field_degrees(model, edges=10)
     with pytest.raises(InputError, match="too extreme"):
         graphage.mean_field_degrees(Attachment(500), edges=10)

@@ -91,9 +91,9 @@ def panels(rows, columns, x_label="", y_label="", height=1.9, **sharing):
     return figure, axes.ravel()
 
 
-def legend_above(figure, axis):
+def legend_above(figure, axis, columns=4):
     handles, labels = axis.get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside upper center", ncols=min(len(labels), 4))
+    figure.legend(handles, labels, loc="outside upper center", ncols=min(len(labels), columns))
 
 
 def title(gamma, b):

@@ -79,7 +79,8 @@ def goodness_of_fit(study: Study):
     p_values.hist([published, ours], np.linspace(0, 1, 11), color=[ORANGE, BLUE], label=labels)
     p_values.set(xlabel="p-value on the model's own graphs", ylabel="graphs")
     example.legend()
-    p_values.legend()
+    p_values.margins(y=0.25)
+    p_values.legend(ncols=2)
     study.save(figure, "goodness")
     study.report(
         "gamma: mean, sd; mean D*", listed([gamma.mean(), gamma.std(), distance.mean()], 3)
@@ -109,7 +110,7 @@ def sensitivity(study: Study):
         mean = np.mean(scores, axis=0)
         axis.plot(shifts, mean[:5], "o-", color=BLUE, label=r"wrong $\gamma$")
         axis.plot(b_shifts, mean[5:], "s--", color=ORANGE, label="wrong b")
-        axis.set(title=title(gamma, b), ylim=(0.95 * mean[2], 1.05 * mean[2]))
+        axis.set(title=title(gamma, b), ylim=(mean.min() - 0.02, mean.max() + 0.02))
         worst = max(worst, 1 - mean.min() / mean[2])
     legend_above(figure, axes[0])
     study.save(figure, "sensitivity")

@@ -34,7 +34,7 @@ def zoo(study: Study):
         age = np.linspace(1, 0, SMALL)
         colours = colormaps["Blues"](0.35 + 0.65 * age)
         axis.add_collection(LineCollection(place[edges], colors=colours, linewidths=0.5 + 2 * age))
-        axis.scatter(*place.T, s=np.linspace(4, 1, len(place)) ** 2, color="black", zorder=3)
+        axis.scatter(*place.T, s=np.linspace(3, 1, len(place)) ** 2, color="black", zorder=3)
         axis.set(title=title(gamma, b), aspect="equal", xlim=(-1.1, 1.1), ylim=(-1.1, 1.1))
         axis.set_axis_off()
     study.save(figure, "zoo")
@@ -79,10 +79,10 @@ def nearly_simple(study: Study):
             total[b, n_edges] = shares.sum(axis=1)
     axes[0].set_title("repeats of a pair")
     axes[1].set_title("loops")
-    axes[1].legend()
+    legend_above(figure, axes[1], columns=3)
     study.save(figure, "nearly-simple")
     kept = np.array([total[b, 10_000] / total[b, 100] for b in (0.25, 0.5, 0.75)])
-    holds = (kept[:, gammas <= 1] < 0.7).all() and (kept[:, gammas >= 2] > 0.8).all()
+    holds = (kept[:, gammas <= 1] < 1).all() and (kept[:, gammas >= 2] >= 1).all()
     crossings = [gammas[np.argmax(row > 1)] for row in kept]
     study.judge("first gamma at which they grow with T, b = .25, .5, .75", listed(crossings), holds)
 

@@ -120,7 +120,7 @@ def convergence(study: Study):
         both = [mean[:3][-1] for mean in means.values()]
         most = [means["snowball", level][-1] for level in LEVELS]
         study.judge(
-            f"({gamma}, {b}) none, adaptive, always: snowball; truncated; snowball x 10; onion, best",
+            f"({gamma}, {b}) by level: snowball; truncated; snowball at 100,000; onion, ceiling",
             "; ".join(map(listed, (both[:3], both[3:], most, [onion, ceiling]))),
             all(mean[-1] > mean[0] for mean in means.values()),
         )
@@ -150,7 +150,7 @@ def degeneracy(study: Study):
         axes[8 + column].set(xlabel="step", ylim=(0, SMALL + 2))
         label = f"gamma {gamma}, {proposal}: last ESS / roots / lineages (none, adaptive, always)"
         study.report(label, ", ".join(ends))
-    for axis, label in zip(axes[::4], ["final ESS", "ESS", "distinct roots"], strict=True):
+    for axis, label in zip(axes[::4], ["ESS, no resampling", "ESS", "distinct roots"], strict=True):
         axis.set_ylabel(label)
     legend_above(figure, axes[4])
     study.save(figure, "degeneracy")
@@ -184,7 +184,7 @@ def against_onion(study: Study):
         onion, *sampled = np.transpose(scores)
         for size, score, colour in zip(sizes, sampled, (BLUE, ORANGE), strict=False):
             axis.plot(onion, score, "o", color=colour, markersize=2.5, label=f"{size:,} particles")
-        axis.axline((0.5, 0.5), slope=1, color=GREY, linewidth=0.8)
+        axis.axline((onion[0], onion[0]), slope=1, color=GREY, linewidth=0.8)
         losses.append([np.mean(onion > score) for score in sampled])
         axis.set_title(f"{title(gamma, b)}: onion wins {losses[-1][0]:.0%}, {losses[-1][1]:.0%}")
     legend_above(figure, axes[0])

@@ -13,6 +13,7 @@ from graphage.errors import InputError
 from graphage.fitting.order_likelihood import OrderLikelihood
 from graphage.io.convert import as_network, with_times
 from graphage.models.attachment import Attachment
+from graphage.models.mean_field import require_plain
 from graphage.posterior.counting import HistoryCount, log_count, may_be_first
 from graphage.structure import classes
 from graphage.structure.graph import Graph
@@ -56,8 +57,7 @@ def log_probability(data: Any, model: Attachment, *, times: ArrayLike | None = N
     >>> round(math.exp(log_probability(star, Attachment(gamma=1, b=1), times=[0, 1, 2])), 3)
     0.25
     """
-    if not isinstance(model, Attachment):
-        raise InputError(f"log_probability needs an Attachment model, not {model!r}.")
+    require_plain(model, "log_probability")
     network = with_times(as_network(data), times)
     if network.times is None or np.isnan(network.times).any():
         raise InputError("An order needs a time for every edge; pass times=, one for each row.")

@@ -15,10 +15,10 @@ from graphage.fitting.attachment_twins import (
     Blueprint,
     Refit,
     compare_with_twins,
-    correct_for_ties,
     has_coarse_ties,
     refit,
     refit_twins,
+    remove_bias,
 )
 from graphage.fitting.goodness import GoodnessOfFit
 from graphage.fitting.ks import DegreeMatcher
@@ -65,9 +65,17 @@ class AttachmentFit(Fit):
         return self.blueprint.matcher(_stream(self.seed, "matcher"))
 
     @cached_property
+    def _twins_gamma(self) -> float:
+        """The gamma to simulate with. Above 1 the mean field is poor, and KS runs high."""
+        gamma = self.model.gamma
+        if self.method != "ks" or not 1 < gamma < GAMMA_BOUND:
+            return gamma
+        return remove_bias(gamma, self.blueprint, self._matcher, _stream(self.seed, "estimate"))[0]
+
+    @cached_property
     def _twins(self) -> list[Refit]:
         rng = _stream(self.seed, "twins")
-        return refit_twins(self.blueprint, self._matcher, self.model.gamma, rng)
+        return refit_twins(self.blueprint, self._matcher, self._twins_gamma, rng)
 
     def _measure_uncertainty(self) -> Uncertainty:
         gamma, (tendrils, closures, _) = self.parameters["gamma"], self.blueprint.kinds
@@ -78,8 +86,8 @@ class AttachmentFit(Fit):
         from scipy.special import stdtrit
 
         refitted = np.array([twin.gamma for twin in self._twins])
-        # The KS estimate is biased where the mean field is poor, and its error must say so.
-        centre = gamma if self.method == "ks" else refitted.mean()
+        # The KS estimate keeps its bias, so its error must include it.
+        centre = self._twins_gamma if self.method == "ks" else refitted.mean()
         error = math.sqrt(np.mean((refitted - centre) ** 2)) / self.response
         reach = error * float(stdtrit(len(refitted), 0.975))
         low, high = max(gamma - reach, -GAMMA_BOUND), min(gamma + reach, GAMMA_BOUND)
@@ -150,12 +158,12 @@ def fit_attachment(
         blueprint = replace(blueprint, tie_ends=None)
         graph = Graph.of(network.edges, network.roots)
         dates = network.times if _has_some_times(network) else None
-        snapshot = estimate_gamma(graph, _stream(seed, "estimate"), dates)
+        snapshot = estimate_gamma(graph, _stream(seed, "estimate"), dates, thorough=True)
         if dates is not None and snapshot.method == "stochastic EM":
             notes[0] = "Only some edges have times: the histories sampled keep those in order."
         gamma, error = snapshot.gamma, snapshot.standard_error
     elif has_coarse_ties(tie_ends) and not estimate.at_bound:
-        gamma, response = correct_for_ties(estimate, blueprint, _stream(seed, "estimate"))
+        gamma, response = remove_bias(gamma, blueprint, None, _stream(seed, "estimate"))
     else:
         error = estimate.information**-0.5
     if abs(gamma) >= GAMMA_BOUND:

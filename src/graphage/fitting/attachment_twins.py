@@ -12,12 +12,7 @@ from graphage import parallel
 from graphage.arrays import Flags, Ints
 from graphage.fitting.goodness import Comparison, Envelope, GoodnessOfFit
 from graphage.fitting.ks import DegreeMatcher
-from graphage.fitting.order_likelihood import (
-    GAMMA_BOUND,
-    GammaEstimate,
-    OrderLikelihood,
-    maximise,
-)
+from graphage.fitting.order_likelihood import GAMMA_BOUND, OrderLikelihood, maximise
 from graphage.models.attachment import grow_to_plan
 from graphage.structure.components import degrees
 
@@ -143,35 +138,43 @@ def has_coarse_ties(tie_ends: Flags) -> bool:
     return bool(np.sum(unordered**3 / reached**2) > 0.5 * np.sqrt(len(tie_ends)))
 
 
-def correct_for_ties(
-    estimate: GammaEstimate, blueprint: Blueprint, rng: np.random.Generator
+def remove_bias(
+    found: float, blueprint: Blueprint, matcher: DegreeMatcher | None, rng: np.random.Generator
 ) -> tuple[float, float]:
-    """Find the gamma whose twins, with their dates tied alike, give ``estimate`` on average.
+    """Find the gamma whose twins typically give the estimate ``found``.
 
-    Returns it, and how much that average moves per unit of gamma.
+    They are estimated by ``matcher``, or else from their tied dates. Also returns how far that
+    estimate moves per unit of gamma.
     """
     count = int(np.clip(200_000 // blueprint.n_edges, 4, 32))
 
     def shortfall(gamma: float) -> float:
-        shift = partial(_shift_by_ties, blueprint=blueprint, gamma=gamma)
-        shifts = _measure_twins(shift, blueprint, gamma, count, rng)
-        return estimate.gamma - gamma - float(np.median(shifts))
+        error = partial(_error_of_twin, blueprint=blueprint, matcher=matcher, gamma=gamma)
+        return found - gamma - float(np.median(_measure_twins(error, blueprint, gamma, count, rng)))
 
-    gamma, error = estimate.gamma, estimate.information**-0.5
-    gap, response = shortfall(gamma), 1.0
-    if abs(gap) > error / 4:
+    gamma, gap, response = found, shortfall(found), 1.0
+    if abs(gap) > 0.25 / math.sqrt(blueprint.n_edges):  # about a quarter of a standard error
         probe = math.copysign(max(2 * abs(gap), 0.15), gap)
-        response = min(max((gap - shortfall(gamma + probe)) / probe, 0.2), 2.0)
-        gamma += gap / response
+        response = min(max((gap - shortfall(_bounded(gamma + probe))) / probe, 0.2), 2.0)
+        gamma = _bounded(gamma + gap / response)
         gap = shortfall(gamma)
-    return min(max(gamma + gap / response, -GAMMA_BOUND), GAMMA_BOUND), response
+    return _bounded(gamma + gap / response), response
 
 
-def _shift_by_ties(edges: Ints, blueprint: Blueprint, gamma: float) -> float:
-    """Measure against the twin's own estimate without ties, which shares most of the noise."""
-    untied = maximise([blueprint.likelihood(edges, tied=False)], gamma)
-    tied = maximise([blueprint.likelihood(edges)], gamma)
-    return tied.gamma - (gamma if untied.at_bound else untied.gamma)
+def _bounded(gamma: float) -> float:
+    return min(max(gamma, -GAMMA_BOUND), GAMMA_BOUND)
+
+
+def _error_of_twin(
+    edges: Ints, blueprint: Blueprint, matcher: DegreeMatcher | None, gamma: float
+) -> float:
+    """Measure against the estimate from the twin's whole order, which shares most of the noise."""
+    best = maximise([blueprint.likelihood(edges, tied=False)], gamma)
+    if matcher is None:
+        estimate = maximise([blueprint.likelihood(edges)], gamma).gamma
+    else:
+        estimate = matcher.estimate(matcher.tail(np.bincount(edges.ravel())))[0]
+    return estimate - (gamma if best.at_bound else best.gamma)
 
 
 def _measure_twins(

@@ -34,14 +34,19 @@ def mean_field_degrees(model: Attachment, *, edges: int) -> Floats:
     >>> mean_field_degrees(Attachment(gamma=1, b=1), edges=100_000)[:4].round(3).tolist()
     [0.0, 0.667, 0.167, 0.067]
     """
-    if not isinstance(model, Attachment):
-        raise InputError(f"The mean field needs an Attachment model, not {model!r}.")
+    require_plain(model, "The mean field")
     n_edges = require_count("edges", edges)
     bins = degree_bins(2 * n_edges, model.b, 0.005)
     tail = mean_field_tail(bins, model.gamma, model.b, n_edges, ONE_EDGE, 0.002)
     degree = np.arange(1, bins[len(tail) - 1] + 1)
     at_least = np.exp(np.interp(np.log(degree), np.log(bins[: len(tail)]), np.log(tail)))
     return np.append(0, -np.diff(at_least, append=0))
+
+
+def require_plain(model: object, subject: str) -> None:
+    """Refuse any model but the paper's, which has only gamma and b."""
+    if not (isinstance(model, Attachment) and model == Attachment(model.gamma, model.b)):
+        raise InputError(f"{subject} needs an Attachment with gamma and b alone, not {model!r}.")
 
 
 def degree_bins(largest: int, b: float, coarseness: float) -> Ints:
