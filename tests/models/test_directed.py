@@ -44,7 +44,7 @@ def test_departed_nodes_are_never_picked_again():
     growth, rng = directed_growth.Growth(40_000, None), np.random.default_rng(3)
     rules = replace(P0, departure=0.4, m=2, reciprocity=0.2).rules()
     growth.extend(30_000, rules, rng)
-    gone = np.flatnonzero(growth._gone)
+    gone = np.flatnonzero(growth.pools.gone)
     assert len(gone) / growth.edges[:30_000].max() == pytest.approx(0.4, abs=0.02)
     growth.extend(40_000, rules, rng)
     assert not np.isin(growth.edges[30_000:], gone).any()
@@ -55,8 +55,8 @@ def test_growth_goes_on_when_every_node_with_weight_has_left():
     assert graphage.simulate(model, edges=2000).n_nodes == 2000
 
 
-def test_batches_do_not_show_in_the_result(monkeypatch):
-    model = replace(P5, m=2, reciprocity=0.3, departure=0.2)
+@pytest.mark.parametrize("model", [P5, replace(P5, m=2, reciprocity=0.3, departure=0.2)])
+def test_batches_do_not_show_in_the_result(monkeypatch, model):
     whole = graphage.simulate(model, edges=500).edges
     monkeypatch.setattr(directed_growth, "_BATCH", 7)
     assert np.array_equal(graphage.simulate(model, edges=500).edges, whole)

@@ -12,6 +12,7 @@ import numpy as np
 from graphage.arrays import Flags, Ints
 
 _BATCH = 4_000_000  # edges between returns to Python, which lets Ctrl-C through
+_BLOCK = 1024
 NOBODY = -1
 
 
@@ -30,9 +31,14 @@ class Rules(NamedTuple):
     addition: float = 0.0
     superstar: float = 0.0
 
+    @property
+    def are_plain(self) -> bool:
+        """Whether every step is one of the five scenarios, and nobody leaves."""
+        return not any((self.further, self.reciprocity, self.hazard, self.addition, self.superstar))
+
 
 class _Counts(NamedTuple):
-    """What the kernel carries from one call to the next, besides its arrays."""
+    """What the general kernel carries from one call to the next, besides its arrays."""
 
     n_nodes: int
     n_active: int
@@ -44,30 +50,77 @@ class _Counts(NamedTuple):
     unanswered: bool = False
 
 
+class _Pools(NamedTuple):
+    """The edge ends and nodes that can still be picked, and a flag on each node that has left."""
+
+    sources: Ints
+    targets: Ints
+    active: Ints
+    gone: Flags
+
+
 class Growth:
     """A network being grown, under rules that may change along the way."""
 
     def __init__(self, n_edges: int, start: Ints | None) -> None:
         start = np.array([[0, 0]]) if start is None else start
-        n_nodes = int(start.max()) + 1
-        most_nodes = n_nodes + 2 * (n_edges - len(start))
         self.size = len(start)
         self.edges = np.empty((n_edges, 2), np.int64)
         self.edges[: self.size] = start
-        self._ends = np.empty((2, n_edges), np.int32)
-        self._ends[:, : self.size] = start.T
-        self._active = np.empty(most_nodes, np.int32)
-        self._active[:n_nodes] = np.arange(n_nodes)
-        self._gone = np.zeros(most_nodes, np.bool_)
-        self._counts = _Counts(n_nodes, n_nodes, self.size, self.size)
+        self.pools: _Pools | None = None
+        self._n_nodes = int(start.max()) + 1
 
     def extend(self, size: int, rules: Rules, rng: np.random.Generator) -> None:
         """Add edges until there are ``size`` of them."""
+        if self.pools is None and not rules.are_plain:
+            self._fill_pools()
         while self.size < size:
-            stop = min(self.size + _BATCH, size)
-            pools = self._ends[0], self._ends[1], self._active, self._gone
-            self._counts = _grow(self.edges[:stop], self.size, *pools, self._counts, rules, rng)
-            self.size = stop
+            edges = self.edges[: min(self.size + _BATCH, size)]
+            if self.pools is None:
+                self._n_nodes = _grow_plain(edges, self.size, self._n_nodes, rules, rng)
+            else:
+                self._counts = _grow(edges, self.size, *self.pools, self._counts, rules, rng)
+            self.size = len(edges)
+
+    def _fill_pools(self) -> None:
+        most_nodes = self._n_nodes + 2 * (len(self.edges) - self.size)
+        ends = np.empty((2, len(self.edges)), np.int32)
+        ends[:, : self.size] = self.edges[: self.size].T
+        active = np.empty(most_nodes, np.int32)
+        active[: self._n_nodes] = np.arange(self._n_nodes)
+        self.pools = _Pools(ends[0], ends[1], active, np.zeros(most_nodes, np.bool_))
+        self._counts = _Counts(self._n_nodes, self._n_nodes, self.size, self.size)
+
+
+@numba.njit(cache=True, nogil=True)
+def _grow_plain(
+    edges: Ints, first: int, n_nodes: int, rules: Rules, rng: np.random.Generator
+) -> int:
+    """Grow by the five scenarios alone, and return the number of nodes.
+
+    A block is first written as nodes and as marks, ~e for "the same end as edge e", and the marks
+    are then looked up. With arithmetic in place of branches, the reads from memory overlap.
+    """
+    offsets = rules.delta_out, rules.delta_in
+    per_offset = 1 / max(offsets[0], 1e-300), 1 / max(offsets[1], 1e-300)
+    for block in range(first, len(edges), _BLOCK):
+        stop = min(block + _BLOCK, len(edges))
+        for edge in range(block, stop):
+            chance = rng.random()
+            is_new = (chance < rules.to_alpha) | (chance >= rules.to_gamma), chance >= rules.to_beta
+            is_pair = (chance >= rules.to_gamma) & (chance < rules.to_xi)
+            for side in range(2):
+                mass = rng.random() * (edge + offsets[side] * n_nodes)
+                node = min(int(max(mass - edge, 0.0) * per_offset[side]), n_nodes - 1)
+                node += is_new[side] * (n_nodes + side * is_pair - node)
+                copies = (mass < edge) & (not is_new[side])
+                edges[edge, side] = node + copies * (~int(min(mass, edge)) - node)
+            n_nodes += (is_new[0] | is_new[1]) + is_pair
+        for edge in range(block, stop):
+            for side in range(2):
+                mark = edges[edge, side]
+                edges[edge, side] = edges[edge + (mark < 0) * (~mark - edge), side]
+    return n_nodes
 
 
 @numba.njit(cache=True, nogil=True, inline="always")
