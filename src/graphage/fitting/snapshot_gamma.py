@@ -17,6 +17,7 @@ from graphage.structure.graph import Graph
 _THIN = -2.0
 _UNINFORMED = 1e-6
 _BIRTH_STEPS = 2
+_BIRTH_ERROR = 0.02  # what the birth chain's approximation above gamma = 1 adds, on simulations
 _BURN_IN, _KEPT, _WINDOW = 20, 40, 4
 
 
@@ -82,7 +83,8 @@ def _em_by_births(graph: Graph, gamma: float, rng: np.random.Generator) -> Gamma
             history = OrderLikelihood.of(graph.edges[order], graph.n_nodes)
             estimate = maximise([history], estimate.gamma)
             update((step + 1) / _BIRTH_STEPS)
-    return estimate
+    variance = 1 / max(estimate.information, _UNINFORMED) + _BIRTH_ERROR**2
+    return GammaEstimate(estimate.gamma, 1 / variance)
 
 
 def _stochastic_em(

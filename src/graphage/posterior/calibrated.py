@@ -20,6 +20,7 @@ from graphage.structure.graph import Graph
 _TWIN_EDGES = 40_000
 _LARGEST_TWIN = 200_000
 _MOST_TWINS = 20
+_CANDIDATES = 10
 
 
 class CalibratedPosterior(BirthPosterior):
@@ -32,7 +33,7 @@ class CalibratedPosterior(BirthPosterior):
         schedule = Schedule.affordable(max(graph.n_edges, n_twins * size), gamma)
         super().__init__(graph, gamma, rng, schedule=schedule)
         twins = parallel.run_each(
-            partial(_date_twin, Attachment(gamma, b), size, self.schedule),
+            partial(_date_twin, Attachment(gamma, b), size, _hub_share(graph), self.schedule),
             rng.spawn(n_twins),
             description="Calibrating on simulations",
         )
@@ -67,16 +68,23 @@ class CalibratedPosterior(BirthPosterior):
         return Marginals.from_shares(mean, self._widened(mean, variance), self.graph.n_edges)
 
 
+def _hub_share(graph: Graph) -> float:
+    return int(graph.degree.max()) / graph.n_edges
+
+
 def _leads(mean: Floats, onion: Floats) -> Floats:
     """The two directions of correction, neither of which moves the average rank."""
     return np.array([mean - 0.5, onion - mean])
 
 
 def _date_twin(
-    model: Attachment, size: int, schedule: Schedule, rng: np.random.Generator
+    model: Attachment, size: int, hub_share: float, schedule: Schedule, rng: np.random.Generator
 ) -> Floats:
     """Rows of true time, the chain's mean and variance, and the onion's guess, all from 0 to 1."""
-    twin = Graph.of(model.grow(size, rng))
+    # Above gamma = 1 the errors turn on how much one hub took, which varies from run to run.
+    gammas = rng.normal(model.gamma, 0.04, _CANDIDATES) if model.gamma > 1 else [model.gamma]
+    candidates = (Graph.of(Attachment(gamma, model.b).grow(size, rng)) for gamma in gammas)
+    twin = min(candidates, key=lambda candidate: abs(_hub_share(candidate) - hub_share))
     found = BirthPosterior(twin, model.gamma, rng, schedule=schedule).edges.as_shares()
     return np.array([(np.arange(size) + 0.5) / size, *found, (onion_ranks(twin) + 0.5) / size])
 
