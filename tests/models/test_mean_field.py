@@ -43,5 +43,7 @@ def test_refusals():
     for model in 1.0, Attachment(m=2):
         with pytest.raises(InputError, match="gamma and b alone"):
             graphage.mean_field_degrees(model, edges=10)
+    with pytest.raises(InputError, match="at most"):
+        graphage.mean_field_degrees(Attachment(2), edges=10**12)
     with pytest.raises(InputError, match="too extreme"):
         graphage.mean_field_degrees(Attachment(500), edges=10)

@@ -219,11 +219,13 @@ def _arrange(network: Network, start: Flags | None, *, dated: bool) -> tuple[Int
     if start is not None:
         times = np.where(start, -np.inf, times)
     if not (times[1:] > times[:-1]).all():
-        loops = edges[:, 0] == edges[:, 1]
-        order = np.argsort(loops, kind="stable")
-        order = order[np.argsort(times[order], kind="stable")]
+        order = np.argsort(times)
         edges, times = edges.take(order, axis=0), times[order]
-    return edges, np.append(times[1:] > times[:-1], True)
+    tie_ends = np.append(times[1:] > times[:-1], True)
+    if (loops := edges[:, 0] == edges[:, 1])[~tie_ends].any():
+        tie = np.cumsum(tie_ends) - tie_ends
+        edges = edges.take(np.argsort(2 * tie + loops, kind="stable"), axis=0)
+    return edges, tie_ends
 
 
 def _fit_window(steps: OrderLikelihood, guess: float) -> tuple[dict[str, float], dict[str, float]]:

@@ -22,7 +22,8 @@ from graphage.errors import InputError, require_count
 from graphage.models.attachment import Attachment
 from graphage.models.kernel import kernel_table
 
-ONE_EDGE: Ints = np.array([1, 1])
+MAX_EDGES = 20_000_000
+_ONE_EDGE: Ints = np.array([1, 1])
 _NEGLIGIBLE = 1e-14  # nodes
 
 
@@ -36,8 +37,10 @@ def mean_field_degrees(model: Attachment, *, edges: int) -> Floats:
     """
     require_plain(model, "The mean field")
     n_edges = require_count("edges", edges)
+    if n_edges > MAX_EDGES:  # a hub's degree sets the length of the answer
+        raise InputError(f"The mean field is solved for at most {MAX_EDGES:,} edges; give fewer.")
     bins = degree_bins(2 * n_edges, model.b, 0.005)
-    tail = mean_field_tail(bins, model.gamma, model.b, n_edges, ONE_EDGE, 0.002)
+    tail = mean_field_tail(bins, model.gamma, model.b, n_edges, _ONE_EDGE, 0.002)
     degree = np.arange(1, bins[len(tail) - 1] + 1)
     at_least = np.exp(np.interp(np.log(degree), np.log(bins[: len(tail)]), np.log(tail)))
     return np.append(0, -np.diff(at_least, append=0))

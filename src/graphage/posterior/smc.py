@@ -195,8 +195,7 @@ def _run(
         for step in range(n_edges):
             if step > 0:
                 proposed = particles.propose(step, rng.random(n_particles))
-                with np.errstate(divide="ignore"):  # an extreme gamma can round a chance to 0
-                    log_weights += np.log(particles.join(step) / proposed)
+                log_weights += np.log(particles.join(step) / proposed)
             weights, log_mean = _normalise(log_weights)
             ess[step] = 1 / np.square(weights).sum()
             if ess[step] < threshold and step < n_edges - 1:
