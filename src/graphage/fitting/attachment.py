@@ -162,7 +162,7 @@ def fit_attachment(
         if dates is not None and snapshot.method == "stochastic EM":
             notes[0] = "Only some edges have times: the histories sampled keep those in order."
         gamma, error = snapshot.gamma, snapshot.standard_error
-    elif has_coarse_ties(tie_ends) and not estimate.at_bound:
+    elif has_coarse_ties(tie_ends, gamma) and not estimate.at_bound:
         gamma, response = remove_bias(gamma, blueprint, None, _stream(seed, "estimate"))
     else:
         error = estimate.information**-0.5

@@ -127,15 +127,17 @@ def compare_with_twins(observed: Refit, twins: list[Refit]) -> GoodnessOfFit:
     )
 
 
-def has_coarse_ties(tie_ends: Flags) -> bool:
+def has_coarse_ties(tie_ends: Flags, gamma: float) -> bool:
     """Whether so many edges share their dates that Z's unseen course can bias gamma.
 
     A tie's effect goes as its size times the square of its share of the network so far. Below
-    this limit the bias is a small fraction of the standard error.
+    the limit the bias is a small fraction of the standard error. The limit is higher well below
+    gamma = 1, where Z does grow in a straight line.
     """
     reached = np.flatnonzero(tie_ends) + 1
     unordered = np.diff(reached, prepend=0) - 1.0
-    return bool(np.sum(unordered**3 / reached**2) > 0.5 * np.sqrt(len(tie_ends)))
+    limit = max(0.5 * math.sqrt(len(tie_ends)), 0.05 * len(tie_ends) * (gamma < 0.9))
+    return bool(np.sum(unordered**3 / reached**2) > limit)
 
 
 def remove_bias(
