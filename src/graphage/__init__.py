@@ -4,12 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from graphage.clusters import cluster as cluster
     from graphage.dating.evaluate import evaluate as evaluate
     from graphage.dating.front import date as date
     from graphage.dating.histories import count_histories as count_histories
     from graphage.dating.histories import edge_classes as edge_classes
     from graphage.dating.histories import log_probability as log_probability
     from graphage.dating.history import History as History
+    from graphage.dating.many import date_many as date_many
     from graphage.errors import InputError as InputError
     from graphage.fitting.changes import ChangePoints as ChangePoints
     from graphage.fitting.changes import change_points as change_points
@@ -39,9 +41,11 @@ _HOMES = {
     "Piecewise": "models.variants",
     "Tail": "fitting.tails",
     "change_points": "fitting.changes",
+    "cluster": "clusters",
     "count_histories": "dating.histories",
     "date": "dating.front",
     "evaluate": "dating.evaluate",
+    "date_many": "dating.many",
     "edge_classes": "dating.histories",
     "fit": "fitting.front",
     "log_probability": "dating.histories",

@@ -1,9 +1,11 @@
 """Seeds, and independent tasks spread over threads or whatever joblib is configured to use."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import nullcontext
 from contextvars import ContextVar
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -21,13 +23,46 @@ def generator(seed: int) -> np.random.Generator:
     return np.random.default_rng(require_count("seed", seed, minimum=0))
 
 
-def _run_task(function: Callable[[_Item], _Result], item: _Item) -> _Result:
+class _Call:
+    """One call of ``run_each``. Its tasks' jobs report here, and so stop once it is abandoned."""
+
+    abandoned = False
+
+    def __call__(self, description: str, share: float) -> None:
+        if self.abandoned:
+            raise CancelledError
+
+
+@dataclass(frozen=True, slots=True)
+class _Task:
+    """A task with its data. Slots keep joblib from scattering the data over Dask's workers, where
+    it would die with one of them; held by the scheduler, the task can be run again elsewhere.
+    """
+
+    function: Callable[[Any], Any]
+    item: Any
+    call: _Call
+
+
+def _run_task(task: _Task) -> Any:
     token = _inside_task.set(True)
     try:
-        with progress.reporting(None):
-            return function(item)
+        with progress.reporting(task.call):
+            return task.function(task.item)
     finally:
         _inside_task.reset(token)
+
+
+def _spread(function: Callable[[_Item], _Result], items: list[_Item]) -> Iterator[_Result]:
+    import joblib
+
+    _, n_jobs = joblib.parallel.get_active_backend()
+    run = joblib.Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator")
+    call = _Call()
+    try:
+        yield from run(joblib.delayed(_run_task)(_Task(function, item, call)) for item in items)
+    finally:
+        call.abandoned = True
 
 
 def run_each(
@@ -44,19 +79,10 @@ def run_each(
     run in the calling thread, and so do tasks started by other tasks.
     """
     tasks = list(items)
-    results: Iterable[_Result]
-    if quick or len(tasks) < 2 or _inside_task.get():
-        results = map(function, tasks)
-    else:
-        import joblib
-
-        _, n_jobs = joblib.parallel.get_active_backend()
-        results = joblib.Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator")(
-            joblib.delayed(_run_task)(function, task) for task in tasks
-        )
+    in_place = quick or len(tasks) < 2 or _inside_task.get()
     finished: list[_Result] = []
     with progress.job(description) if description else nullcontext(lambda _: None) as update:
-        for result in results:
+        for result in map(function, tasks) if in_place else _spread(function, tasks):
             finished.append(result)
             update(len(finished) / len(tasks))
     return finished

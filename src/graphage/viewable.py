@@ -27,15 +27,16 @@ class Viewable:
         ----------
         kind
             Which picture; by default the first that is listed here. A history: ``network``,
-            ``ranks``, ``oldest``, ``check``, ``dates``. A fit: ``degrees``, ``check``, ``local``
-            and, if directed, ``offsets``, ``hill``, ``angles``. A tail: ``survival``, ``hill``.
-            Change points: ``local``, ``offsets``, ``degrees``, ``check``. An evaluation:
+            ``ranks``, ``oldest``, ``roots``, ``dates``, ``check``. A fit: ``degrees``, ``check``,
+            ``local``, ``hill`` and, if directed, ``offsets``, ``angles``. A tail: ``survival``,
+            ``hill``. Change points: ``local``, ``offsets``, ``degrees``, ``check``. An evaluation:
             ``order``, ``scores``. A goodness of fit: ``check``, ``degrees``.
         ax
             The axes to draw on. By default, those of a new pyplot figure.
         options
-            ``labels``, how many nodes to name in ``network`` and ``oldest``; ``window``, as in
-            ``Fit.local``, for ``local`` and ``offsets``.
+            ``labels``, how many nodes to name in ``network``, ``oldest`` and ``roots``;
+            ``window``, as in ``Fit.local``, for ``local`` and ``offsets``; and ``method``,
+            whose estimates to draw in ``order``.
 
         Examples
         --------

@@ -10,6 +10,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 import graphage
 from graphage.cli.output import say
+from graphage.cli.scheduler import with_scheduler
 from graphage.cli.terminal import interruptible, showing_progress
 from graphage.errors import InputError
 
@@ -23,6 +24,7 @@ _COMMANDS: list[str] = [
     "tail",
     "changes",
 ]
+_PARALLEL = ("date", "fit", "evaluate", "changes")
 
 
 def _build_app() -> App:
@@ -38,6 +40,7 @@ def _build_app() -> App:
     )
     for position, name in enumerate(_COMMANDS):
         command = getattr(import_module(f"graphage.cli.{name}"), name)
+        command = with_scheduler(command) if name in _PARALLEL else command
         app.command(command, name=name, sort_key=position)
     return app
 

@@ -1,14 +1,15 @@
 """The ``date`` command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from graphage.cli.options import Input, Json, Output
+from graphage.cli.options import Input, Json, Output, Report
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.io.destinations import (
     NETWORK_SUFFIXES,
+    REPORT_SUFFIXES,
     TABLE_SUFFIXES,
     TREE_SUFFIXES,
     check_destination,
@@ -25,6 +26,7 @@ def date(
     data: Input,
     *,
     output: Output = None,
+    report: Report = None,
     nodes: Path | None = None,
     oldest: int = 5,
     method: str = "auto",
@@ -82,9 +84,12 @@ def date(
 
     require_count("--oldest", oldest, minimum=0)
     check_outputs(
-        (output, NETWORK_SUFFIXES), (nodes, TABLE_SUFFIXES), inputs=[data.file, node_times]
+        (output, NETWORK_SUFFIXES),
+        (nodes, TABLE_SUFFIXES),
+        (report, REPORT_SUFFIXES),
+        inputs=[data.file, node_times],
     )
-    sampler = {
+    sampler: dict[str, Any] = {
         "particles": particles,
         "proposal": proposal,
         "resampling": resampling,
@@ -106,6 +111,8 @@ def date(
         **{name: value for name, value in sampler.items() if value is not None},
     )
     say(history.summary(), *summary.oldest_nodes(history, oldest))
+    if report is not None:
+        history.report(report, title=data.file.name)
     if nodes is not None:
         emit_table(history.nodes, nodes)
     if output is not None:

@@ -4,9 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from graphage.cli.date import Direction, load_dated
-from graphage.cli.options import Input, Json, Output
+from graphage.cli.options import Input, Json, Output, Report
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
-from graphage.io.destinations import TABLE_SUFFIXES
+from graphage.io.destinations import REPORT_SUFFIXES, TABLE_SUFFIXES
 
 
 def evaluate(
@@ -14,6 +14,7 @@ def evaluate(
     *,
     known: str = "0",
     output: Output = None,
+    report: Report = None,
     method: list[str] | None = None,
     gamma: float | None = None,
     root: list[str] | None = None,
@@ -46,7 +47,9 @@ def evaluate(
     """
     import graphage
 
-    check_outputs((output, TABLE_SUFFIXES), inputs=[data.file, node_times])
+    check_outputs(
+        (output, TABLE_SUFFIXES), (report, REPORT_SUFFIXES), inputs=[data.file, node_times]
+    )
     share: float | str = known
     with suppress(ValueError):
         share = float(known[:-1]) / 100 if known.endswith("%") else float(known)
@@ -61,6 +64,8 @@ def evaluate(
         direction=direction,
     )
     say(evaluation.summary())
+    if report is not None:
+        evaluation.report(report, title=data.file.name)
     if output is not None or not json:
         emit_table(evaluation.scores, output)
     if json:

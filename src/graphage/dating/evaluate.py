@@ -17,6 +17,7 @@ from graphage.errors import InputError, require_choice
 from graphage.network import Network, counted
 from graphage.structure.arrivals import Direction
 from graphage.structure.graph import Graph
+from graphage.viewable import Viewable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -26,7 +27,7 @@ _LARGEST = {"mcmc": 10_000, "smc": 200}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Evaluation:
+class Evaluation(Viewable, view="evaluation"):
     """How well each method recovered dates that were hidden from it.
 
     Attributes

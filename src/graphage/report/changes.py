@@ -3,11 +3,9 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from graphage.io.times import describe_time
-from graphage.network import counted
 from graphage.report import fit, local_plots
 from graphage.report.page import Page, what_was_read
-from graphage.report.text import percent, shorten
+from graphage.report.text import percent, quoted, rough_time
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,7 +35,7 @@ PLOTS = {"local": local, "offsets": offsets, "degrees": fit.degrees, "check": fi
 def page(found: "ChangePoints", *, check: bool, window: int | str | None) -> Page:
     """When the rule changed, and how."""
     trust, pictures = fit.tested(found, check)
-    caveat = f"If the model holds, a network with no change shows one {percent(found.level)} of the time."
+    caveat = f"If the model holds, the chance of any false alarm is {percent(found.level)}."
     if trust.tone == "bad" and found.changes:
         caveat = (
             "Drift and bursts also cause splits: trust the strongest changes, not their number."
@@ -62,12 +60,11 @@ def _finding(found: "ChangePoints") -> list[str]:
     if not found.changes:
         return [f"No change in the rule of growth shows in these {found.network.n_edges:,} edges."]
     strongest = max(found.changes, key=lambda change: change.strength)
-    when = f"at time {describe_time(strongest.time, 'number')}"
-    if found.network.time_unit != "number":
-        when = f"on {describe_time(strongest.time, found.network.time_unit).split()[0]}"
-    how_often = "once," if len(found.changes) == 1 else f"{counted(len(found.changes), 'time')},"
+    unit = found.network.time_unit
+    when = f"{'at time' if unit == 'number' else 'on'} {rough_time(strongest.time, unit)}"
+    how_often = f"{len(found.changes):,} times, most clearly" if found.changes[1:] else "once,"
     sentences = [
-        f"The rule of growth changed {how_often}{' most clearly' * bool(found.changes[1:])} {when}.",
+        f"The rule of growth changed {how_often} {when}.",
         f"That was at edge {strongest.position:,} of {found.network.n_edges:,}.",
     ]
     meanings = found.segments[0].meanings
@@ -78,7 +75,7 @@ def _finding(found: "ChangePoints") -> list[str]:
     ]
     for label, before, after in strongest.senders[:1]:
         sentences.append(
-            f"The sender whose share moved most was {shorten(label)}, from {before:.1%} of the "
+            f"The sender whose share moved most was {quoted(label)}, from {before:.1%} of the "
             f"edges to {after:.1%}."
         )
     return sentences

@@ -37,14 +37,14 @@ def check(goodness: "GoodnessOfFit", ax: "Axes") -> None:
         return
     for row, item in enumerate(goodness.comparisons):
         centre, spread = item.simulated.mean(), max(float(item.simulated.std()), 1e-9)
-        values = np.array([item.simulated.min(), item.simulated.max(), item.observed])
+        values = np.array([item.simulated.min(), item.simulated.max(), item.observed]).round(12)
         low, high, gap = np.clip((values - centre) / spread, -_OFF_SCALE, _OFF_SCALE)
         colour = RED if item in goodness.disagreements else BLUE
         marker = "o" if abs(gap) < _OFF_SCALE else ">" if gap > 0 else "<"
         ax.plot([-_OFF_SCALE, _OFF_SCALE], [row, row], color=PALE, lw=0.5)
         ax.plot([low, high], [row, row], color=PALE, lw=6, solid_capstyle="round")
         ax.plot(gap, row, marker, color=colour, ms=6, mec="white", mew=0.6)
-        values_text = f"{figure(item.observed)} ({_rough(values[0])} to {_rough(values[1])})"
+        values_text = f"{figure(item.observed)} ({figure(values[0])} to {figure(values[1])})"
         for x, side, text, ink in (-1, "left", item.name, INK), (1, "right", values_text, GREY):
             ax.annotate(
                 text,
@@ -52,7 +52,7 @@ def check(goodness: "GoodnessOfFit", ax: "Axes") -> None:
                 (0, 4.5),
                 textcoords="offset points",
                 ha=side,
-                size="x-small",
+                size="x-small" if len(goodness.comparisons) > 6 else "small",
                 color=RED if colour == RED else ink,
             )
     ax.set(xlim=(-_OFF_SCALE - 0.3, _OFF_SCALE + 0.3), ylim=(len(goodness.comparisons) - 0.5, -0.9))
@@ -64,10 +64,6 @@ def check(goodness: "GoodnessOfFit", ax: "Axes") -> None:
     if goodness.disagreements:
         ax.plot([], [], "o", color=RED, ms=5, label="disagrees")
     legend(ax)
-
-
-def _rough(value: float) -> str:
-    return figure(value if abs(value) >= 10 else round(float(f"{value:.2g}"), 6) + 0.0)
 
 
 def _histogram(item: "Comparison", colour: str, ax: "Axes") -> None:

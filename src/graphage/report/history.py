@@ -9,9 +9,9 @@ import numpy as np
 from graphage.network import counted
 from graphage.report import goodness, history_plots
 from graphage.report.network_plot import network
-from graphage.report.page import Page, Picture, Trust, what_was_read
+from graphage.report.page import Page, Picture, Tone, Trust
 from graphage.report.replay import replay
-from graphage.report.text import figure, listed, percent, shorten
+from graphage.report.text import listed, percent, quoted, rough_time
 
 if TYPE_CHECKING:
     from graphage.dating.history import History
@@ -28,7 +28,8 @@ PLOTS: dict[str, Callable[..., None]] = {
 
 def page(history: "History", **_: object) -> Page:
     """What came first, how sure that is, and the growth replayed."""
-    headline, *finding = _finding(history)
+    headline, *finding = _beginning(history)
+    trust = _trust(history)
     diagnostics = {
         name.replace("_", " "): value
         for name, value in history.diagnostics.items()
@@ -37,73 +38,87 @@ def page(history: "History", **_: object) -> Page:
     return Page(
         subject="History of a network",
         headline=headline,
-        finding=finding,
-        trust=_trust(history),
+        finding=[*finding, *_span(history)],
+        trust=trust,
         table=history.oldest(5),
         table_title="Oldest nodes",
         pictures=_pictures(history),
         replay=partial(replay, history),
-        read=what_was_read(history.network),
+        read=[line for line in history.summary().splitlines() if line not in trust.grounds],
         settings={"method": history.method, "gamma": history.gamma, "seed": history.seed}
         | diagnostics,
     )
 
 
-def _finding(history: "History") -> list[str]:
-    labels, chance = history.network.labels, history.root_probability
-    known = labels[history.posterior.graph.node_ids[history.posterior.graph.roots]]
-    oldest = history.oldest(4).drop_nulls("rank")["node"].to_list()
-    if len(known) == 1 and history.posterior.graph.n_components == 1:
-        root = shorten(known[0])
-        later = [name for name in map(shorten, oldest) if name != root][:3]
-        sentences = [f"The network grew from its known root, {root}."]
-        sentences += [f"Next in the estimated order: {listed(later)}."] if later else []
-    elif chance is None:
-        sentences = [f"Oldest in the estimated order: {listed(map(shorten, oldest[:3]))}."]
+def _beginning(history: "History") -> list[str]:
+    graph, labels, chance = (
+        history.posterior.graph,
+        history.network.labels,
+        history.root_probability,
+    )
+    oldest = [quoted(label) for label in history.oldest(4).drop_nulls("rank")["node"]]
+    if len(graph.roots) == graph.n_components == 1 and not history.root_is_guessed:
+        root = quoted(labels[graph.node_ids[graph.roots[0]]])
+        later = [name for name in oldest if name != root][:3]
+        following = [f"Next in the estimated order: {listed(later)}."] if later else []
+        return [f"The network grew from its root, {root}.", *following]
+    if chance is None:
+        return [f"The estimated order begins with {listed(oldest[:3])}."]
+    best, *others = history_plots.likeliest_roots(chance, 3)
+    name, odds, lead = quoted(labels[best]), percent(chance[best]), "Next"
+    if others and chance[best] - chance[others[0]] < 1e-9:
+        sentences, lead = ["No single node stands out as the first."], "Among the likeliest"
+        others.insert(0, best)
+    elif chance[best] > 0.5:
+        sentences = [f"The network probably began at {name} (chance {odds})."]
     else:
-        best, *others = history_plots.likeliest_roots(chance, 3)
-        name, odds = shorten(labels[best]), percent(chance[best])
-        if others and chance[best] - chance[others[0]] < 1e-9:
-            sentences = ["No single node stands out as the first."]
-            others.insert(0, best)
-        elif chance[best] > 0.5:
-            sentences = [f"The network probably began at {name} (chance {odds})."]
-        else:
-            sentences = [f"The likeliest first node is {name}, with a chance of {odds}."]
-        if others:
-            rivals = listed(f"{shorten(labels[node])} ({percent(chance[node])})" for node in others)
-            sentences.append(f"{'Among the likeliest' if best in others else 'Next'}: {rivals}.")
-            if (count := len(history.root_set(0.95))) > 1:
-                sentences.append(
-                    f"It takes {count:,} nodes to hold the first with 95% probability."
-                )
-    if history.time is not None:
-        sentences.append("The known dates put the estimated order on the calendar.")
+        sentences = [f"The likeliest first node is {name}, with a chance of {odds}."]
+    if others:
+        rivals = (f"{quoted(labels[node])} ({percent(chance[node])})" for node in others)
+        sentences.append(f"{lead}: {listed(rivals)}.")
+        if (count := len(history.root_set(0.95))) > 3:
+            sentences.append(f"A list of {count:,} nodes holds the first with 95% probability.")
     return sentences
 
 
+def _span(history: "History") -> list[str]:
+    if history.time is None or np.isnan(history.time).any():
+        return []
+    ends = (history.time.min(), history.time.max())
+    first, last = (rough_time(time, history.network.time_unit) for time in ends)
+    return [f"With the known dates, the edges run from about {first} to {last}."]
+
+
 def _trust(history: "History") -> Trust:
-    grounds = [] if history.check is None else history.check.summary().splitlines()
-    grounds += [*history.notes, *history.posterior.notes]
-    correlation, low, high = history.expected_correlation, history.rank_low, history.rank_high
-    if correlation is None or low is None or high is None:
+    grounds = [*history.notes, *history.posterior.notes]
+    grounds += [] if history.check is None else history.check.summary().splitlines()
+    low, high = history.rank_low, history.rank_high
+    if history.dated is not None and not history.dated.timeline.dates.n_undated:
+        return Trust(
+            "good", "Every edge has a date, so only equal dates were put in order.", grounds
+        )
+    if low is None or high is None:
+        tone: Tone = "bad" if history.model_fits is False else "caution"
         verdict = "Read the order as a rough guide: no certainty is claimed."
-        tone = "bad" if history.model_fits is False else "caution"
-        return Trust(tone, verdict, [str(history.no_certainty), *grounds])  # type: ignore[arg-type]
-    width = float(np.median(high - low))
+        return Trust(tone, verdict, [str(history.no_certainty), *grounds])
+    width, edge = high - low, "edge"
+    if history.dated is not None:
+        width, edge = width[~history.dated.timeline.dates.is_dated], "undated edge"
+    ranks = counted(history.network.n_edges, "rank")
     grounds.insert(
-        0,
-        f"A typical edge's 90% interval spans {figure(width)} of the "
-        f"{counted(history.network.n_edges, 'rank')}.",
+        0, f"A typical {edge}'s 90% interval spans {np.median(width):,.0f} of the {ranks}."
     )
+    if (correlation := history.expected_correlation) is None:
+        return Trust("caution", "There are error bars, but no estimate of the accuracy.", grounds)
     verdict = f"Expect a correlation of {correlation:.2f} with the true order"
     if history.diagnostics.get("converged") is False:
         return Trust("caution", f"{verdict}, but the sampler had not settled.", grounds)
+    tone = "good" if correlation >= 0.5 else "caution"
     if history.posterior.tested_on_dates:
-        return Trust("good", f"{verdict}, as tested on known dates.", grounds)
+        return Trust(tone, f"{verdict}, as tested on known dates.", grounds)
     if history.check is None:
         return Trust("caution", f"{verdict}, if the model holds; it was not checked.", grounds)
-    return Trust("good" if correlation >= 0.5 else "caution", f"{verdict}.", grounds)
+    return Trust(tone, f"{verdict}.", grounds)
 
 
 def _pictures(history: "History") -> list[Picture]:

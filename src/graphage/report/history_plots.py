@@ -6,6 +6,7 @@ import numpy as np
 
 from graphage.arrays import Floats, Ints
 from graphage.errors import InputError, require_count
+from graphage.network import SECONDS_PER_DAY
 from graphage.report import goodness
 from graphage.report.sketch import oldest_first
 from graphage.report.style import (
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
     from graphage.dating.history import History
 
-MOST_BARS = 300
+MOST_BARS = 120
 
 
 def ranks(history: "History", ax: "Axes") -> None:
@@ -40,20 +41,17 @@ def dates(history: "History", ax: "Axes") -> None:
     """Draw each edge's estimated time and 90% interval, with the times that were given."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-    if history.time is None:
+    if history.dated is None or history.time is None:
         raise InputError("No dates are known, so there are only ranks; give some, or plot 'ranks'.")
     is_dated = history.network.time_unit != "number"
-    day = 86_400 if is_dated else 1  # matplotlib counts days from 1970
+    day = SECONDS_PER_DAY if is_dated else 1  # matplotlib counts days from 1970
     low, high = (
         None if end is None else end / day for end in (history.time_low, history.time_high)
     )
     order = _in_order(history, ax, history.time / day, low, high, "estimate")
-    if history.network.times is not None:
-        given = history.network.times[order] / day
-        places = np.flatnonzero(~np.isnan(given))
-        places = places[evenly(len(places), MOST_BARS)]
-        if len(places):
-            ax.plot(places, given[places], "o", color=RED, ms=2.5, mew=0, label="given")
+    if len(given := np.flatnonzero(history.dated.timeline.dates.is_dated[order])):
+        given = given[evenly(len(given), MOST_BARS)]
+        ax.plot(given, history.time[order[given]] / day, "o", color=RED, ms=3, mew=0, label="given")
     label_axes(ax, "edges, in estimated order", "date" if is_dated else "time")
     plain_numbers(ax.xaxis)
     if is_dated:
@@ -76,7 +74,7 @@ def _in_order(
     places = evenly(len(order), MOST_BARS)
     rows = order[places]
     if low is not None and high is not None:
-        width = np.clip(200 / len(rows), 0.9, 5)
+        width = min(170 / len(rows), 5)
         bars = {"color": BLUE, "alpha": 0.3, "linewidth": width, "label": "90% interval"}
         ax.vlines(places, low[rows], high[rows], **bars)  # type: ignore[arg-type]
     name += " (no error bars are claimed)" if low is None else ""
@@ -95,6 +93,8 @@ def oldest(history: "History", ax: "Axes", *, labels: int = 10) -> None:
     name = "rank (no error bars are claimed)" if history.no_certainty else "mean rank"
     ax.plot(top["rank"], rows, "o", color=BLUE, ms=5, label=name)
     _name_rows(ax, top["node"].to_list())
+    ax.update_datalim([(0, 0), (1, 0)])
+    ax.autoscale_view(scaley=False)
     label_axes(ax, "rank of the node's first edge")
     plain_numbers(ax.xaxis)
     legend(ax)
@@ -103,7 +103,8 @@ def oldest(history: "History", ax: "Axes", *, labels: int = 10) -> None:
 def roots(history: "History", ax: "Axes", *, labels: int = 10) -> None:
     """Draw each of the likeliest nodes' chance of being the first."""
     if history.root_probability is None:
-        raise InputError(f"{history.no_certainty} Plot 'oldest' for the ranks alone.")
+        reason = history.no_certainty or "The root was guessed, so it has no probability."
+        raise InputError(f"{reason} Plot 'oldest' for the ranks alone.")
     top = likeliest_roots(history.root_probability, require_count("labels", labels))
     chance, names = history.root_probability[top].tolist(), history.network.labels[top].tolist()
     colours = [BLUE] * len(top)

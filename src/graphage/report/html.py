@@ -82,7 +82,7 @@ def _image(picture: Picture) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         canvas = Figure(picture.inches, layout="constrained")
         picture.draw(canvas.add_subplot())
-        canvas.savefig(svg, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
+        canvas.savefig(svg, format="svg", dpi=160, metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 

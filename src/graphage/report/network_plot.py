@@ -1,13 +1,13 @@
 """The network, coloured by age."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from graphage.arrays import Floats, Ints
 from graphage.errors import require_count
 from graphage.report.sketch import Sketch
-from graphage.report.style import GREY, INK, PLAIN, age_colours
+from graphage.report.style import GREY, INK, PALE, PLAIN, age_colours
 from graphage.report.text import shorten
 
 if TYPE_CHECKING:
@@ -16,9 +16,10 @@ if TYPE_CHECKING:
     from graphage.dating.history import History
 
 _ALL_NAMED = 60
-_MOST_AS_VECTORS = 1200
+_MOST_AS_VECTORS = 2000  # edges and nodes; more are drawn as pixels, to keep files small
 _REACH = 1.08
 _FOR_SCALE = 0.55
+_SIDES = np.array([(np.sin(turn), np.cos(turn)) for turn in np.arange(8) * np.pi / 4])
 
 
 def network(history: "History", ax: "Axes", *, labels: int | None = None) -> None:
@@ -39,7 +40,7 @@ def draw_sketch(history: "History", sketch: Sketch, ax: "Axes", labels: int | No
     pixels = min(box.width / (2 * _REACH + _FOR_SCALE), box.height / (2 * _REACH))
     points = pixels * 72 / ax.figure.dpi  # in one unit of the layout
     width, radius = (points * size for size in sizes(sketch))
-    raster = len(shade) > _MOST_AS_VECTORS
+    raster = len(shade) + len(radius) > _MOST_AS_VECTORS
     lines = LineCollection(
         list(sketch.xy[sketch.edges[::-1]]),
         colors=colours(shade[::-1]),
@@ -48,25 +49,29 @@ def draw_sketch(history: "History", sketch: Sketch, ax: "Axes", labels: int | No
         rasterized=raster,
     )
     ax.add_collection(lines, autolim=False)
-    first = sketch.first_edge
+
+    def circles(nodes: Ints, scale: float, **look: Any) -> None:
+        x, y = sketch.xy[nodes].T
+        ax.scatter(x, y, (2 * scale * radius[nodes]) ** 2, zorder=3, rasterized=raster, **look)
+
     if len(loops := np.flatnonzero(sketch.edges[:, 0] == sketch.edges[:, 1])[::-1]):
-        at = sketch.edges[loops, 0]
-        ring = {"facecolors": "none", "edgecolors": colours(shade[loops]), "rasterized": raster}
-        ax.scatter(*sketch.xy[at].T, (3.4 * radius[at]) ** 2, lw=width[loops] / 2, zorder=2, **ring)  # type: ignore[arg-type]
+        rings = colours(shade[loops])
+        circles(
+            sketch.edges[loops, 0],
+            1.7,
+            facecolors="none",
+            edgecolors=rings,
+            linewidths=width[loops] / 2,
+        )
+    first = sketch.first_edge
     newest_first = np.argsort(-first)
-    ax.scatter(
-        sketch.xy[newest_first, 0],
-        sketch.xy[newest_first, 1],
-        (2 * radius[newest_first]) ** 2,
-        colours(shade[first[newest_first]]),
-        edgecolors="white",
-        linewidths=0.2 * radius[newest_first],
-        zorder=3,
-        rasterized=raster,
+    fill = colours(shade[first[newest_first]])
+    circles(
+        newest_first, 1, facecolors=fill, edgecolors="white", linewidths=0.2 * radius[newest_first]
     )
     named = named_nodes(history, sketch, labels)
     names = [shorten(label, 18) for label in history.network.labels[sketch.nodes[named]]]
-    _name_nodes(ax, names, sketch.xy[named], radius[named], points)
+    _name_nodes(ax, sketch, dict(zip(named.tolist(), names, strict=True)), radius, points)
     _colour_bar(ax, sketch)
     if sketch.is_sample:
         note = {"ha": "center", "va": "top", "size": "x-small", "color": GREY}
@@ -91,29 +96,40 @@ def named_nodes(history: "History", sketch: Sketch, count: int | None = None) ->
     return np.argsort(rank, kind="stable")[:count]
 
 
-def _name_nodes(ax: "Axes", names: list[str], xy: Floats, radius: Floats, points: float) -> None:
-    """Put each name on the first side of its node where it covers no earlier name, if any."""
-    from matplotlib.patheffects import withStroke
+def open_sides(sketch: Sketch, node: int) -> Floats:
+    """Directions from a node, as unit vectors, beginning with the farthest from its edges."""
+    touching = sketch.edges[(sketch.edges == node).sum(axis=1) == 1]
+    spans = sketch.xy[touching.sum(axis=1) - node] - sketch.xy[node]
+    spans /= np.maximum(np.hypot(*spans.T), 1e-9)[:, None]
+    return _SIDES[np.argsort((_SIDES @ spans.T).max(axis=1, initial=-1), kind="stable")]
 
-    font = 7.0 if len(names) > 12 else 8.5
+
+def _name_nodes(
+    ax: "Axes", sketch: Sketch, names: dict[int, str], radius: Floats, points: float
+) -> None:
+    """Put each name on its node's most open side where it covers no earlier name, if any."""
+    is_few = len(names) <= 12
+    font = 8.5 if is_few else 7.0
+    box = {"boxstyle": "round,pad=0.18", "fc": "white", "ec": PALE, "lw": 0.5, "alpha": 0.92}
     centres, reaches = np.zeros((0, 2)), np.zeros((0, 2))
-    for name, node, clearance in zip(names, xy * points, radius + 1.5, strict=True):
-        reach = np.array([0.31 * font * len(name), 0.6 * font])
-        for side in (0, 1), (0, -1), (1, 0), (-1, 0):
-            offset = side * (reach + clearance)
-            inside = abs(node[0] + offset[0]) + reach[0] < 1.12 * _REACH * points
-            if inside and (np.abs(centres - node - offset) > reaches + reach).any(axis=1).all():
-                centres, reaches = np.vstack([centres, node + offset]), np.vstack([reaches, reach])
+    for node, name in names.items():
+        reach = font * (np.array([0.32 * len(name), 0.45]) + 0.2 * is_few)
+        for side in open_sides(sketch, node):
+            offset = side * (reach + radius[node] + 2)
+            centre = sketch.xy[node] * points + offset
+            inside = abs(centre[0]) + reach[0] < (_REACH + 0.08) * points
+            if inside and (np.abs(centres - centre) > reaches + reach).any(axis=1).all():
+                centres, reaches = np.vstack([centres, centre]), np.vstack([reaches, reach])
                 ax.annotate(
                     name,
-                    tuple(node / points),
+                    tuple(sketch.xy[node]),
                     tuple(offset),
                     textcoords="offset points",
                     ha="center",
-                    va="center",
+                    va="center_baseline",
                     size=font,
                     color=INK,
-                    path_effects=[withStroke(linewidth=2.2, foreground="white")],
+                    bbox=box if is_few else None,
                     **PLAIN,
                 )
                 break

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from graphage.network import Network, counted
+
 if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
-
-    from graphage.network import Network
 
 Tone = Literal["good", "caution", "bad"]
 
@@ -56,6 +56,7 @@ class Page:
     settings: Mapping[str, object] = field(default_factory=dict)
 
 
-def what_was_read(network: "Network") -> list[str]:
+def what_was_read(network: Network) -> list[str]:
     """The network's size and kind, then the reader's notes."""
-    return [repr(network).removeprefix("<Network: ").removesuffix(">") + ".", *network.notes]
+    edges = counted(network.n_edges, "directed edge" if network.directed else "edge")
+    return [f"{edges} among {counted(network.n_nodes, 'node')}.", *network.notes]

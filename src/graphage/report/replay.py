@@ -7,20 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphage.arrays import Floats, Ints
-from graphage.io.times import describe_time
-from graphage.network import TimeUnit
 from graphage.report import network_plot
 from graphage.report.page import Picture, Replay
 from graphage.report.sketch import Sketch
 from graphage.report.style import age_colours, evenly
-from graphage.report.text import cells, shorten
+from graphage.report.text import cells, rough_time, shorten
 
 if TYPE_CHECKING:
     import polars as pl
 
     from graphage.dating.history import History
 
-_MOST_BYTES = 2_500_000
+_MOST_BYTES = 2_000_000
 # (rows of a table, characters of a label), tried in turn. The last fits whatever the labels are.
 _ALLOWANCES = ((10_000, 300), (5000, 120), (2000, 60), (2000, 20))
 
@@ -28,7 +26,7 @@ _ALLOWANCES = ((10_000, 300), (5000, 120), (2000, 60), (2000, 20))
 def replay(history: "History") -> Replay:
     """Lay the network out once, for the still picture and the slider alike."""
     sketch = Sketch.of(history)
-    caption = "Edges and nodes run from dark, the oldest, to light."
+    caption = "The estimated order runs from dark, the oldest, to light."
     if sketch.is_sample:
         caption += f" Drawn are {sketch.describe()}, with the edges that join them up."
     draw = partial(network_plot.draw_sketch, history, sketch)
@@ -60,21 +58,22 @@ def _drawing(history: "History", sketch: Sketch) -> dict[str, Any]:
         "y": _rounded(sketch.xy[:, 1]),
         "radius": _rounded(radius),
         "firstEdge": sketch.first_edge.tolist(),
-        "named": network_plot.named_nodes(history, sketch).tolist(),
+        "named": [
+            (node, network_plot.open_sides(sketch, node).round(2).tolist())
+            for node in network_plot.named_nodes(history, sketch).tolist()
+        ],
         "source": sketch.edges[:, 0].tolist(),
         "target": sketch.edges[:, 1].tolist(),
         "width": _rounded(width),
         "shade": _rounded(sketch.shade(sketch.place)),
         "present": sketch.present.tolist(),
         "earliest": None if earliest is None else earliest[sketch.rows].astype(int).tolist(),
-        "time": None if times is None else [_day(time, unit) for time in times[sketch.rows]],
+        "time": None
+        if times is None or np.isnan(times).any()
+        else [rough_time(time, unit) for time in times[sketch.rows]],
         "colours": [to_hex(colour) for colour in age_colours()(np.linspace(0, 1, 64))],
         "marks": network_plot.scale_marks(sketch),
     }
-
-
-def _day(time: float, unit: TimeUnit) -> str:
-    return f"{time:.6g}" if unit == "number" else describe_time(time, unit).split()[0]
 
 
 def _rounded(values: Floats) -> list[float]:

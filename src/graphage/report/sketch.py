@@ -86,7 +86,7 @@ def oldest_first(rank: Floats) -> Ints:
 
 
 def _sample(edges: Ints) -> Ints:
-    """Pick among edges in order of age: the oldest, some later, and those that tie them together."""
+    """Pick among edges in order of age: the oldest, some later, and those that join them up."""
     n_edges = len(edges)
     first_edge = np.full(int(edges.max()) + 1, n_edges)
     np.minimum.at(first_edge, edges.ravel(), np.arange(n_edges).repeat(2))

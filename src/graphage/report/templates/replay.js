@@ -9,6 +9,7 @@ function setUpReplay(drawing) {
   // Tied edges have no order, so the slider stops only where a tie ends.
   const stops = present.flatMap((count, edge) => (count === present[edge + 1] ? [] : [edge + 1]));
   const colour = (edge) => drawing.colours[Math.round(drawing.shade[edge] * (drawing.colours.length - 1))];
+  const openSides = new Map(drawing.named);
   let unit = 1, shown = 0, ringed = [], frame = null;
   const x = (node) => (1.08 + drawing.x[node]) * unit;
   const y = (node) => (1.08 - drawing.y[node]) * unit;
@@ -32,21 +33,33 @@ function setUpReplay(drawing) {
     pen.stroke();
   }
 
-  // Each name goes above or below its node, wherever it covers no earlier name.
+  // Each name goes on its node's most open side where it covers no earlier name, if any.
   function drawNames(nodes) {
     const size = unit < 220 ? 10 : 12, taken = [];
     Object.assign(pen, { font: `${size}px system-ui, sans-serif`, textAlign: "center", textBaseline: "middle" });
-    Object.assign(pen, { strokeStyle: "#fff", fillStyle: "#1f2530", lineWidth: 3, lineJoin: "round" });
+    Object.assign(pen, { strokeStyle: "#fff", lineWidth: 3, lineJoin: "round" });
     for (const node of nodes) {
       const letters = [...labels[node]];
       const name = letters.length > 18 ? [...letters.slice(0, 9), "…", ...letters.slice(-8)].join("") : labels[node];
-      const half = pen.measureText(name).width / 2, away = drawing.radius[node] * unit + 0.7 * size;
-      const middle = Math.min(Math.max(x(node), half), 2.16 * unit - half);
-      const level = [y(node) - away, y(node) + away].find((height) =>
-        taken.every((box) => Math.abs(box.middle - middle) > box.half + half || Math.abs(box.level - height) > size));
-      if (level === undefined) continue;
-      taken.push({ middle, level, half });
-      pen.strokeText(name, middle, level);
+      const half = pen.measureText(name).width / 2, away = drawing.radius[node] * unit + 3;
+      const spot = (openSides.get(node) ?? [[0, 1], [0, -1]])
+        .map(([across, up]) => ({
+          middle: Math.min(Math.max(x(node) + across * (away + half), half), 2.16 * unit - half),
+          level: y(node) - up * (away + size / 2),
+          half,
+        }))
+        .find(({ middle, level }) => taken.every((box) =>
+          Math.abs(box.middle - middle) > box.half + half || Math.abs(box.level - level) > size));
+      if (!spot) continue;
+      taken.push(spot);
+      const { middle, level } = spot;
+      if (nodes.size <= 12) {
+        pen.fillStyle = "#fffffff0";
+        pen.fillRect(middle - half - 2, level - size / 2 - 1, 2 * half + 4, size + 1);
+      } else {
+        pen.strokeText(name, middle, level);
+      }
+      pen.fillStyle = "#1f2530";
       pen.fillText(name, middle, level);
     }
   }
@@ -76,10 +89,10 @@ function setUpReplay(drawing) {
       circle(node, drawing.radius[node] * unit + 4);
       pen.stroke();
     }
-    drawNames(new Set([...ringed, ...drawing.named.filter(isThere)]));
+    drawNames(new Set([...ringed, ...[...openSides.keys()].filter(isThere)]));
     const when = drawing.time ? `, to about ${drawing.time[shown - 1]}` : "";
-    moment.textContent =
-      `The first ${count.toLocaleString("en")} of ${drawing.total.toLocaleString("en")} edges in the estimated order${when}`;
+    const [part, whole] = [count, drawing.total].map((number) => number.toLocaleString("en"));
+    moment.textContent = count < drawing.total ? `The first ${part} of ${whole} edges${when}` : `All ${whole} edges${when}`;
     slider.setAttribute("aria-valuetext", moment.textContent);
   }
 

@@ -1,0 +1,115 @@
+"""Estimates against the truth, for a network whose dates were hidden."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graphage.errors import require_choice
+from graphage.network import counted
+from graphage.report.page import Page, Picture, Trust, what_was_read
+from graphage.report.style import BLUE, GREY, INK, PALE, RED, label_axes, legend, plain_numbers
+from graphage.report.text import percent
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from graphage.dating.evaluate import Evaluation
+
+_MOST_POINTS = 2500
+_N_BINS = 20
+
+
+def order(evaluation: "Evaluation", ax: "Axes", *, method: str | None = None) -> None:
+    """Draw the estimated rank of each hidden edge against its true rank."""
+    method = next(iter(evaluation.histories)) if method is None else method
+    require_choice("method", method, evaluation.histories)
+    history = evaluation.histories[method]
+    truth, estimate = evaluation.true_rank[evaluation.hidden], history.rank[evaluation.hidden]
+    # The edges were shuffled for the methods, so the first are a random sample.
+    count = min(len(truth), _MOST_POINTS)
+    look = {"ms": np.clip(70 / count**0.5, 2.2, 5), "alpha": 0.4 if count > 200 else 0.8, "mew": 0}
+    ax.plot(truth[:count], estimate[:count], "o", color=BLUE, label="hidden edge", **look)
+    last = history.network.n_edges - 1
+    ax.plot([0, last], [0, last], color=GREY, lw=1, ls="--", label="perfect")
+    if len(truth) >= 10 * _N_BINS:
+        bins = (truth * _N_BINS / (last + 1)).astype(np.int64)
+        sizes = np.bincount(bins)
+        x, y = (
+            np.bincount(bins, ranks)[sizes > 0] / sizes[sizes > 0] for ranks in (truth, estimate)
+        )
+        ax.plot(x, y, color=RED, lw=1.8, label="average")
+    label_axes(ax, "true rank", f"rank estimated by {method}")
+    plain_numbers(ax.xaxis, ax.yaxis)
+    legend(ax)
+
+
+def scores(evaluation: "Evaluation", ax: "Axes") -> None:
+    """Draw each method's correlation with the true order, and what it had promised."""
+    table = evaluation.scores
+    rows, reached = np.arange(len(table)), table["correlation"].to_numpy()
+    colours = [BLUE] + [PALE] * (len(table) - 1)
+    ax.barh(rows, reached, 0.62, color=colours, label="reached")
+    if (promised := table["expected_correlation"]).is_not_null().any():
+        ax.plot(promised.to_numpy(), rows, "|", color=INK, ms=13, mew=1.6, label="promised")
+    for row, value in enumerate(reached):
+        ax.text(1.02, row, f"{value:.2f}", va="center", size="small")
+    ax.set_yticks(rows, table["method"].to_list())
+    ax.tick_params("y", length=0)
+    ax.set(xlim=(min(0, 1.1 * reached.min()), 1.13), ylim=(max(len(table), 3) - 0.4, -0.6))
+    label_axes(ax, "correlation with the true order")
+    legend(ax)
+
+
+PLOTS = {"order": order, "scores": scores}
+
+
+def page(evaluation: "Evaluation", **_: object) -> Page:
+    """How much of the order was recovered, and whether the error bars were honest."""
+    first = evaluation.scores.row(0, named=True)
+    n_hidden = int(evaluation.hidden.sum())
+    n_shown = int(np.isfinite(evaluation.true_rank).sum()) - n_hidden
+    sampled = f" A sample of {_MOST_POINTS:,} is drawn." * (n_hidden > _MOST_POINTS)
+    return Page(
+        subject="Test on hidden dates",
+        headline=f"The estimated order has a correlation of {first['correlation']:.2f} with the "
+        "true one.",
+        finding=[
+            f"The dates of {counted(n_hidden, 'edge')} were hidden, and "
+            f"{f'{n_shown:,}' if n_shown else 'none'} left in view.",
+            f"Method {first['method']} put {percent(first['pairwise_accuracy'])} of the pairs of "
+            "hidden edges in the right order; guessing gets 50%.",
+        ],
+        trust=_trust(evaluation),
+        table=evaluation.scores.with_columns(
+            column.round(3) for column in evaluation.scores if column.dtype.is_float()
+        ),
+        table_title="Scores on the hidden edges",
+        pictures=[
+            Picture(
+                "Estimated against true order",
+                f"Where the network says little, estimates stay near the middle.{sampled}",
+                partial(order, evaluation),
+            ),
+            Picture(
+                "The methods",
+                "A method that claims certainty also says what correlation to expect.",
+                partial(scores, evaluation),
+            ),
+        ],
+        read=what_was_read(evaluation.history.network),
+        settings={"known": evaluation.known, "seed": evaluation.seed},
+    )
+
+
+def _trust(evaluation: "Evaluation") -> Trust:
+    first, history = evaluation.scores.row(0, named=True), evaluation.history
+    if np.ptp(evaluation.true_rank[evaluation.hidden]) == 0:
+        return Trust("bad", "The hidden edges all have one date, so there was no order to recover.")
+    if first["coverage"] is None:
+        return Trust("caution", "No error bars were claimed.", [str(history.no_certainty)])
+    return Trust(
+        "good" if first["coverage"] >= 0.8 else "bad",
+        f"The 90% intervals held {percent(first['coverage'])} of the true ranks.",
+        [f"The method had promised a correlation of {first['expected_correlation']:.2f}."],
+    )
