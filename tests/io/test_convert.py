@@ -127,8 +127,10 @@ def test_sparse_matrices(kind):
         (np.ones((4, 4), int), "adjacency"),
         (sparse.csr_array(np.ones((2, 3))), "square"),
         (pl.DataFrame(), "no rows"),
+        (pl.DataFrame({"p": [1], "q": [2], "r": [3]}), "keep only the columns to use"),
+        (nx.Graph([(0, 1, {"year": 1, "day": 2})]), "keep only the edge attributes"),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_bad_data_is_refused(data, message):
     with pytest.raises(InputError, match=message):

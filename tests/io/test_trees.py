@@ -102,6 +102,7 @@ def test_one_of_several_trees_must_be_chosen(read):
         ("(a:1:2,b);", "second branch length"),
         ("((a,b)(c,d));", "a comma is missing"),
         ("(a:1 b:1);", "second name"),
+        ("(a,b);c,d;", "column 7: a Newick tree opens"),
         ("('a,b);", "has no partner"),
         ("(a[x,b);", "has no partner"),
         ("#NEXUS\nbegin taxa; end;", "has no tree"),

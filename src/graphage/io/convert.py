@@ -4,7 +4,8 @@ Arrays are a hot path, so everything that needs polars or a parser is imported w
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -86,17 +87,34 @@ def _convert(data: Any, directed: bool | None) -> Network:
         from graphage.io.edge_lists import network_from_table
         from graphage.io.frames import table_from_frame
 
-        return network_from_table(table_from_frame(data), ReadOptions(), text_labels=False)
+        with _without_options("columns"):
+            return network_from_table(table_from_frame(data), ReadOptions(), text_labels=False)
     if hasattr(data, "is_directed") or hasattr(data, "tocsr"):
         from graphage.io import objects
 
         if hasattr(data, "tocsr"):
             return objects.from_sparse(data, directed)
-        return (objects.from_igraph if hasattr(data, "vcount") else objects.from_networkx)(data)
+        with _without_options("edge attributes"):
+            return (objects.from_igraph if hasattr(data, "vcount") else objects.from_networkx)(data)
     # A networkx view of edges is a mapping too, but yields pairs.
     if isinstance(data, dict | bytes) or not isinstance(data, Iterable):
         raise InputError(f"A {type(data).__name__} is not a network; {_ACCEPTED}.")
     return _from_pairs(list(data))
+
+
+@contextmanager
+def _without_options(parts: str) -> Iterator[None]:
+    """Give a remedy that works in memory, in place of one that names an option for files."""
+    try:
+        yield
+    except InputError as error:
+        problem, _, remedy = str(error).rpartition("; ")
+        if "--date-format" in remedy:
+            raise InputError(f"{problem}; convert the times to dates first.") from None
+        if "--" in remedy:
+            names = "source, target and time" if parts == "columns" else "time"
+            raise InputError(f"{problem}; keep only the {parts} to use, named {names}.") from None
+        raise
 
 
 def is_frame(data: Any) -> bool:

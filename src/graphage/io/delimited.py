@@ -136,7 +136,7 @@ def _head_rows(document: Document, head: pl.DataFrame, separator: str) -> dict[i
     cell = cells.clean(pl.element(), quoted=quoted).fill_null("")
     raw = cells.split(separator, quoted=quoted).list.head(limits.MAX_COLUMNS + 1)
     rows = head.select("line", raw.list.eval(cell))
-    return {line: row for line, row in rows.iter_rows() if any(map(str.strip, row))}
+    return {line: row for line, row in rows.iter_rows() if any(row)}
 
 
 def _split_lines(

@@ -139,7 +139,7 @@ def names_ends(row: Row, others: Sequence[Row], options: ReadOptions) -> bool:
         return True
     score, sources, targets, _ = _named_ends(row)
     if score == 4:
-        return True
+        return not (any(map(is_value, row)) and _is_repeated(row, others))
     return score > 0 and not any(_recurs(row[end], others) for end in (sources[0], targets[0]))
 
 
@@ -153,13 +153,12 @@ def looks_like_header(row: Row, below: Sequence[Row], options: ReadOptions) -> b
         return True  # pandas and R leave the column of row names unnamed
     if isinstance(options.time, str) and not options.time.isdigit() and options.time in row:
         return True
-    if any(map(is_value, row)):
+    if any(map(is_value, row)) or _is_repeated(row, below):
         return False
     for column, name in enumerate(row):
         cells = [other[column] for other in below if column < len(other)]
         cells = [cell for cell in cells if cell.lower() not in MISSING]
-        is_label = name.lower() in MISSING or any(name in other for other in below)
-        if cells and not is_label and all(map(is_value, cells)):
+        if cells and name.lower() not in MISSING and all(map(is_value, cells)):
             return True
     if any(_recurs(name, below) for name in row):
         return False
@@ -178,6 +177,11 @@ def comment_names_ends(row: Row, below: Sequence[Row], options: ReadOptions) -> 
     if sources and abs(sources[0] - targets[0]) > 1 and "from" in words(row[sources[0]]):
         return False
     return _twins(row) == (0, 1) or names_ends(row, below, options)
+
+
+def _is_repeated(row: Row, others: Sequence[Row]) -> bool:
+    """Whether one of a row's first two cells is a label in another row."""
+    return any(name and name in other for other in others if other != row for name in row[:2])
 
 
 def _recurs(name: str, others: Sequence[Row]) -> bool:

@@ -52,9 +52,12 @@ def find_named_header(document: Document, rows: Sequence[Row]) -> int | None:
 def find_layout(document: Document, head: dict[int, Row]) -> Layout:
     """Find the header, if any, in the first rows that are not empty, given by line number."""
     comments = list(takewhile(is_comment, head.values()))
+    while comments and _is_edge(comments[-1], list(head.values())[len(comments) :]):
+        comments.pop()
     lines, rows = list(head)[len(comments) :], list(head.values())[len(comments) :]
     if not rows:
-        raise document.error(max(head, default=1), "the file ends with no rows; check its export")
+        problem = "the file ends with no rows; if its labels start with # or %, add a header"
+        raise document.error(max(head, default=1), problem)
     header = find_named_header(document, rows)
     if header is not None and not _stands_clear(document, lines, rows, header):
         header = None
@@ -67,10 +70,18 @@ def find_layout(document: Document, head: dict[int, Row]) -> Layout:
     if header is not None or looks_like_header(names, below, document.options):
         if _lacks_row_names(document, names, below):
             names = ["", *names]
-        return _with_header(lines[start] + 1, names)
+        return _with_header(lines[start + 1] if below else lines[start] + 1, names)
     data = [row for row in rows[start:] if not is_comment(row)] or rows[start:]
     width = usual_width(data)
     return Layout(lines[start], None, min(width, max(map(_filled_width, data))), width)
+
+
+def _is_edge(comment: Row, rows: list[Row]) -> bool:
+    """Whether a line such as "#tag alice" opens a table in which other labels are tags too."""
+    if not rows or len(comment) != usual_width(rows) or not re.fullmatch(r"#\w+", comment[0]):
+        return False
+    cells = {cell for row in rows if len(row) == len(comment) for cell in row}
+    return not cells.isdisjoint(comment) and any(re.fullmatch(r"#\w+", cell) for cell in cells)
 
 
 def _filled_width(row: Row) -> int:

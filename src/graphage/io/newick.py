@@ -24,6 +24,7 @@ _TOKEN = re.compile(
     r"|[^\s(),:;\[\]'][^(),:;\[\]]*+|\S"
 )
 _STATEMENT = re.compile(rf"(?:(?<![^\s(),=]){_QUOTED}|{_COMMENT}|[^;\['\"]++|[^;])*+(?:;|\Z)")
+_NOTHING = re.compile(rf"(?:[\s;]|{_COMMENT})*+")
 _WORD = re.compile(rf"{_COMMENT}|({_QUOTED}|[=,;]|[^\s=,;\[]+)")
 _SUPPORT = re.compile(r"[-+]?[0-9.]+([eE][-+]?[0-9]+)?(/[0-9.]*)*")
 _BYTES_PER_NODE = 200
@@ -42,9 +43,13 @@ class _Tree:
 
 def read_newick(document: Document) -> Network:
     """Read a Newick tree, with any dates in its comments."""
-    trees = [found for found in _statements(document, 0) if "(" in found[0]]
+    trees = [found for found in _statements(document, 0) if not _NOTHING.fullmatch(found[0])]
+    for found in trees:
+        if "(" not in found[0]:
+            problem = "a Newick tree opens with '('; remove this text, or check --format"
+            raise document.error_at(found.start(), problem)
     if not trees:
-        raise document.error(1, "a Newick tree opens with '('; check the file, and --format")
+        raise document.error(1, "there is no tree; check the file, and --format")
     chosen = trees[document.choose("tree", [str(number + 1) for number in range(len(trees))])]
     return _as_network(document, _parse(document, *chosen.span()), {})
 

@@ -6,7 +6,7 @@ from graphage.errors import InputError
 from graphage.io.cells import SPACES
 from graphage.io.documents import Document
 from graphage.io.headers import Row
-from graphage.io.layout import find_named_header, is_comment
+from graphage.io.layout import find_named_header, is_comment, usual_width
 
 CANDIDATES = ["\t", ";", ",", "|", SPACES]
 NAMES = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe", SPACES: "space"}
@@ -41,9 +41,16 @@ def choose_separator(document: Document, readings: dict[str, dict[int, Row]]) ->
     if _is_spaced_numbers(tables, parting):
         return SPACES
     for separator, rows in tables.items():
-        could_be_title = separator == SPACES and parting[:1] != [SPACES]
-        if not could_be_title and find_named_header(document, rows) is not None:
+        header = find_named_header(document, rows)
+        if header is None:
+            continue
+        # Cut at its spaces, a title such as "Calls from Ann to Bo" would pass for a header.
+        fits = len(rows[header]) in (2, usual_width(rows[header:][::-1]))
+        if separator != SPACES or parting[:1] == [SPACES] or (fits and header == 0):
             return separator
+    if _is_even(tables[SPACES]):
+        n_broken = _count_open_quotes(tables[SPACES])
+        parting = [mark for mark in parting if _count_open_quotes(tables[mark]) <= n_broken]
     if not parting:
         return next(iter(tables))
     best, *others = parting
@@ -65,6 +72,10 @@ def choose_separator(document: Document, readings: dict[str, dict[int, Row]]) ->
 
 def _is_even(rows: list[Row]) -> bool:
     return len({len(row) for row in rows}) == 1 and len(rows[0]) > 1
+
+
+def _count_open_quotes(rows: list[Row]) -> int:
+    return sum(row[0].startswith('"') and not row[0].endswith('"') for row in rows)
 
 
 def _has_bare_comma(cell: str) -> bool:

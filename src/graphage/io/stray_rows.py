@@ -6,6 +6,7 @@ import polars as pl
 
 from graphage.errors import InputError
 from graphage.io.documents import shown
+from graphage.io.headers import is_value
 from graphage.io.table import Table
 from graphage.network import counted
 
@@ -64,10 +65,9 @@ def _refuse_totals(table: Table, source: pl.Series, target: pl.Series) -> None:
         return
     first, *rest = (str(column[-1] or "") for column in table.columns)
     is_sum = re.fullmatch(r"(grand )?totals?:?|sum", first, re.IGNORECASE)
-    if is_sum and not re.search(r"[^\W\d]", "".join(rest)):
-        mentions = sum((end.cast(pl.String) == first).sum() for end in (source, target))
-        if mentions <= 1:
-            raise table.error(len(table) - 1, f"{shown(first)} is a totals row; delete it")
+    is_numbers = not re.search(r"[^\W\d]", "".join(rest))
+    if is_sum and is_numbers and not _recurs(first, source[:-1], target[:-1]):
+        raise table.error(len(table) - 1, f"{shown(first)} is a totals row; delete it")
 
 
 def _refuse_units(table: Table, source: pl.Series, target: pl.Series) -> None:
@@ -75,8 +75,14 @@ def _refuse_units(table: Table, source: pl.Series, target: pl.Series) -> None:
         first, second = (
             [_UNIT.fullmatch(str(end[row])) for end in (source, target)] for row in (0, 1)
         )
-        if all(first) and not any(second):
+        if not all(first) or any(second) or any(is_value(str(cells[0])) for cells in table.columns):
+            return
+        if not _recurs(source[0], source[1:], target[1:]):
             raise table.error(0, "this row holds units or a rule, not an edge; delete it")
+
+
+def _recurs(label: str, source: pl.Series, target: pl.Series) -> bool:
+    return any((end.cast(pl.String) == label).any() for end in (source, target))
 
 
 def _refuse_size_line(table: Table, source: pl.Series, target: pl.Series) -> None:
