@@ -23,7 +23,7 @@ from graphage.arrays import Floats, Ints
 from graphage.models.kernel import kernel_table
 
 GIVEN, ARRIVAL, FURTHER, CLOSURE = range(4)
-_RECOUNT = 1.1  # Z is summed afresh each time the edges have grown by this factor
+_RECOUNT = 0.1  # the growth between fresh sums of Z at the end; less early on, when they are cheap
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,7 +108,8 @@ def _log_chances(
                 total += own
                 missed = own * (exposure - seen[node, 1])
                 active_total += own * _chance_active(risk - seen[node, 0], missed)
-            peak, active_share, recount_at = total, active_total / total, edge * _RECOUNT
+            peak, active_share = total, active_total / total
+            recount_at = edge * (1 + (_RECOUNT * np.sqrt(edge / len(edges)) if hazard else 1.0))
         older, younger = edges[edge, 0], edges[edge, 1]
         n_picks = 0 if kind[edge] == GIVEN else 2 if kind[edge] == CLOSURE else 1
         if kind[edge] != FURTHER:

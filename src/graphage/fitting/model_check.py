@@ -33,6 +33,7 @@ _SPREAD_NODES = 200  # a dense graph needs more edges than that to show its spre
 _EDGE_BUDGET = 400_000
 _MOST_SIMULATIONS = 199
 _FEWEST_SIMULATIONS = 12
+_LEAST_SPREAD = 0.001  # around a giant hub, spreads are tiny and their tails are long
 
 _KIND = np.array([statistic.kind for statistic in STATISTICS])
 _IS_SHARE = (_KIND == "nodes") | (_KIND == "edges")
@@ -81,9 +82,22 @@ def check_model(
     >>> check_model(ring, 0.0, np.random.default_rng(0), gamma_known=True).model_fits
     False
     """
-    counts = graph.n_edges, graph.n_components, graph.n_closures
-    grow = partial(_grow_alike, counts, gamma)
-    return ModelCheck(*compare_shapes(graph, grow, rng, gamma_known=gamma_known))
+    checks = []
+    for tried in (gamma,) if gamma_known else _plausible_gammas(gamma):
+        grow = partial(_grow_alike, _shares_of_steps(graph, tried, rng), tried)
+        # Above 1, concentration says more about the hub's luck than about gamma.
+        fixed = gamma_known or tried > 1.1
+        checks.append(ModelCheck(*compare_shapes(graph, grow, rng, gamma_known=fixed)))
+        if checks[-1].model_fits:
+            return checks[-1]
+    return checks[0]
+
+
+def _plausible_gammas(estimate: float) -> tuple[float, ...]:
+    """The estimate, and others to try where a few nodes decide it, so that it can be far out."""
+    if estimate > 1.1:
+        return estimate, 1 + 0.75 * (estimate - 1), 1 + 0.3 * (estimate - 1)
+    return (estimate, 1.3 * estimate, 2.5 * estimate) if estimate < -2.5 else (estimate,)
 
 
 def compare_shapes(
@@ -146,14 +160,29 @@ def largest_gap_test(
     return float(as_large / (count + 1) + within_step), each
 
 
+def _shares_of_steps(graph: Graph, gamma: float, rng: np.random.Generator) -> tuple[float, float]:
+    """The shares of steps that must start a component, and close a cycle, to end like the graph."""
+    n_steps = max(graph.n_edges - 1, 1)
+    starts, closures = (graph.n_components - 1) / n_steps, graph.n_closures / n_steps
+    if graph.n_components < 4 or not closures:
+        return starts, closures
+    # Closures merge components, so more must start than remain. Each of those turns two tendrils
+    # into a start and a closure, which keeps the number of nodes.
+    size, merged = min(graph.n_edges, 5 * _SPREAD_EDGES), 0.0
+    for _ in range(3):
+        trial = Graph.of(_grow_alike((starts + merged, closures + merged), gamma, size, rng))
+        n_started = round((starts + merged) * (size - 1)) + 1
+        merged = starts * (n_started / trial.n_components - 1)
+        merged = max(min(merged, (1 - starts - closures) / 2), 0.0)
+    return starts + merged, closures + merged
+
+
 def _grow_alike(
-    counts: tuple[int, int, int], gamma: float, size: int, rng: np.random.Generator
+    shares: tuple[float, float], gamma: float, size: int, rng: np.random.Generator
 ) -> Ints:
-    """Grow ``size`` edges, in the proportions of these edges, components and closures."""
-    n_edges, n_components, n_closures = counts
-    scale = (size - 1) / max(n_edges - 1, 1)
-    n_starts = int((n_components - 1) * scale)
-    n_closures = min(round(n_closures * scale), size - 1 - n_starts)
+    """Grow ``size`` edges, with these shares of starts and closures in no particular order."""
+    n_starts = round(shares[0] * (size - 1))
+    n_closures = min(round(shares[1] * (size - 1)), size - 1 - n_starts)
     plan = np.repeat(np.arange(3), [n_starts, size - 1 - n_starts - n_closures, n_closures])
     if n_starts or n_closures:
         rng.shuffle(plan)
@@ -186,7 +215,7 @@ def _resolution(centre: Floats, n_edges: int, n_nodes: float) -> Floats:
     value = _natural(centre)
     moved = np.where(_IS_SHARE & (value > 0.5), value - step, value + step)
     moved[_IS_SHARE] = np.clip(moved[_IS_SHARE], 0, 1)
-    return np.abs(_steady(moved) - centre) / 2 + 1e-6
+    return np.abs(_steady(moved) - centre) / 2 + _LEAST_SPREAD
 
 
 def _given_concentration(steadied: Floats) -> Floats:

@@ -48,7 +48,7 @@ def _set(sums: Floats, node: int, weight: float) -> None:
 @numba.njit(cache=True, nogil=True)
 def _weigh(sums: Floats, nodes: Ints, degree: Ints, weight: Floats) -> None:
     for node in nodes:
-        _set(sums, np.int64(node), weight[degree[node]])
+        _set(sums, node, weight[degree[node]])
 
 
 @numba.njit(cache=True, nogil=True)
@@ -101,7 +101,7 @@ def _grow(
         if hazard > 0:
             for _ in range(min(rng.poisson(hazard * n_active / n_nodes), n_active - 1)):
                 seat = int(rng.random() * n_active)
-                _set(sums, np.int64(active[seat]), 0.0)
+                _set(sums, active[seat], 0.0)
                 n_active -= 1
                 active[seat] = active[n_active]
     return n_edges, n_nodes, n_active

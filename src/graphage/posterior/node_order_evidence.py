@@ -12,8 +12,7 @@ from graphage.posterior.node_order_chains import Chains, Constraints
 from graphage.structure.arcs import Arcs, greedy_positions
 from graphage.structure.graph import Graph
 
-_FIRST_DOUBT = 0.2
-_LEAST_DOUBT = 0.002
+_FIRST_DOUBT, _LAST_DOUBT = 0.04, 1e-4
 _WORK = 3_000_000  # edges times rounds
 
 
@@ -43,12 +42,14 @@ def weigh_evidence(
     loose = loose | graph.is_root[pairs[:, 0]]
     dates = np.where(graph.is_root, np.nan, dates)
     number = greedy_positions(pairs[~loose], graph.n_nodes)
-    broken = ~loose & (number[pairs[:, 0]] < number[pairs[:, 1]])
     earliest = _earliest_dates(number, pairs[~loose], dates)
-    if broken.any() or (earliest > dates).any():
-        share = np.mean(broken | (earliest[pairs[:, 1]] > dates[pairs[:, 0]]))
-        number = _consensus(number, pairs[~loose], dates, float(share), rng)
-        loose |= number[pairs[:, 0]] < number[pairs[:, 1]]
+    if _is_broken(number, pairs[~loose]).any() or (earliest > dates).any():
+        greedy = _inverse(np.lexsort((number, np.where(np.isnan(dates), earliest, dates))))
+        agreed = _consensus(number, pairs[~loose], dates, rng)
+        # On a deep, thin graph, arcs that may break let the whole order melt.
+        n_greedy, n_agreed = (_is_broken(one, pairs[~loose]).sum() for one in (greedy, agreed))
+        number = agreed if n_agreed < 2 * n_greedy else greedy
+        loose |= _is_broken(number, pairs)
         earliest = _earliest_dates(number, pairs[~loose], dates)
     arcs = pairs[~loose]
     if len(graph.roots) or not np.isnan(dates).all():
@@ -57,6 +58,10 @@ def weigh_evidence(
     constraints = Constraints.of(number[arcs], dates[_inverse(number)])
     n_set_aside = int(np.count_nonzero(loose) - n_undirected)
     return Evidence(constraints, number, number[pairs], loose, n_set_aside)
+
+
+def _is_broken(number: Ints, pairs: Ints) -> Flags:
+    return number[pairs[:, 0]] < number[pairs[:, 1]]
 
 
 def _inverse(permutation: Ints) -> Ints:
@@ -89,9 +94,7 @@ def _pass_dates_on(earliest: Floats, order: Ints, offset: Ints, neighbour: Ints)
             earliest[node] = max(earliest[node], earliest[neighbour[end]])
 
 
-def _consensus(
-    number: Ints, arcs: Ints, dates: Floats, broken_share: float, rng: np.random.Generator
-) -> Ints:
+def _consensus(number: Ints, arcs: Ints, dates: Floats, rng: np.random.Generator) -> Ints:
     """Order the nodes by their mean birth when any arc may be wrong, and no date is.
 
     A greedy order breaks few arcs, but often the wrong ones, and one false arc that is kept drags
@@ -100,17 +103,17 @@ def _consensus(
     dates = dates[_inverse(number)]
     constraints = Constraints.of(number[arcs], dates)
     n_rounds = int(np.clip(_WORK // len(arcs), 6, 60))
-    last_doubt = np.clip(broken_share, _LEAST_DOUBT, _FIRST_DOUBT)
-    doubts = [*np.geomspace(_FIRST_DOUBT, last_doubt, n_rounds), *[last_doubt] * (n_rounds // 2)]
+    doubts = [*np.geomspace(_FIRST_DOUBT, _LAST_DOUBT, n_rounds), *[_LAST_DOUBT] * (n_rounds // 3)]
     quick = len(arcs) < 1000
     groups = parallel.run_each(partial(Chains.start, constraints), rng.spawn(2), quick=quick)
     total = np.zeros(len(number))
     step = max(_WORK // len(arcs), 1)
     with progress.job("Resolving cycles") as update:
         for first in range(0, len(doubts), step):
-            cool = partial(_cool, doubts[first : first + step], last_doubt)
-            groups, sums = zip(*parallel.run_each(cool, groups, quick=quick), strict=True)
-            total += sum(sums)
+            cool = partial(_cool, doubts[first : first + step])
+            cooled = parallel.run_each(cool, groups, quick=quick)
+            groups = [chains for chains, _ in cooled]
+            total += sum(births for _, births in cooled)
             update((first + step) / len(doubts))
     order = np.argsort(total, kind="stable")
     # The chains keep to the dates, but their means can tie.
@@ -119,10 +122,10 @@ def _consensus(
     return _inverse(order)[number]
 
 
-def _cool(doubts: list[float], last_doubt: float, chains: Chains) -> tuple[Chains, Floats]:
+def _cool(doubts: list[float], chains: Chains) -> tuple[Chains, Floats]:
     total = np.zeros(len(chains.birth))
     for doubt in doubts:
         chains.sweep(float(doubt))
-        if doubt <= last_doubt:
+        if doubt <= _LAST_DOUBT:
             total += np.einsum("ij->i", chains.birth)
     return chains, total

@@ -1,0 +1,135 @@
+import json
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.stats import rankdata
+
+import graphage
+from graphage import InputError
+from graphage.fitting.arrival_recognition import recognise_arrivals
+from graphage.structure.graph import Graph
+
+CITATIONS = np.sort(list(nx.barabasi_albert_graph(1500, 3, seed=1).edges))[:, ::-1]
+
+
+def score(history, times=CITATIONS[:, 0]):
+    return np.corrcoef(history.rank, rankdata(times))[0, 1]
+
+
+def is_recognised(edges, directed):
+    rng = np.random.default_rng(0)
+    return recognise_arrivals(Graph.of(np.array(edges)), directed, rng) is not None
+
+
+def test_a_shuffled_barabasi_albert_graph_is_dated_as_promised():
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(len(CITATIONS))
+    edges = rng.permuted(rng.permutation(1500)[CITATIONS[rows]], axis=1)
+    history, times = graphage.date(edges), CITATIONS[rows, 0]
+    assert (history.method, history.model_fits) == ("acyclic", True)
+    assert score(history, times) > 0.82
+    assert history.expected_correlation == pytest.approx(score(history, times), abs=0.03)
+    first, last = rankdata(times, "min") - 1, rankdata(times, "max") - 1
+    assert 0.87 < np.mean((history.rank_low <= last) & (history.rank_high >= first)) < 0.93
+    assert history.root_probability.sum() == pytest.approx(1)
+    assert "peeling" in history.summary()
+    assert "3 edges each" in history.summary()
+
+
+def test_the_reading_of_direction_is_stated_and_can_be_chosen():
+    usual = graphage.date(CITATIONS, directed=True)
+    assert "citing-to-cited" in usual.summary()
+    for direction in "auto", "cited-to-citing":
+        opposite = graphage.date(CITATIONS[:, ::-1], directed=True, direction=direction)
+        assert "cited-to-citing" in opposite.summary()
+        assert score(opposite) == pytest.approx(score(usual), abs=0.01)
+    backwards = graphage.date(CITATIONS, directed=True, direction="cited-to-citing")
+    assert backwards.expected_correlation is None
+    assert "direction='citing-to-cited'" in backwards.summary()
+    with pytest.raises(InputError, match="directed=True"):
+        graphage.date(CITATIONS, direction="citing-to-cited")
+    with pytest.raises(InputError, match="cited-to-citing"):
+        graphage.date(CITATIONS, directed=True, direction="forwards")
+
+
+def test_a_known_root_is_certain():
+    assert graphage.date(CITATIONS, root=2).root_set(0.999) == [2]
+
+
+def test_known_dates_help():
+    known = np.random.default_rng(0).random(len(CITATIONS)) < 0.1
+    dated = graphage.date(CITATIONS, times=np.where(known, CITATIONS[:, 0], np.nan))
+    assert score(dated) > score(graphage.date(CITATIONS)) + 0.03
+
+
+@pytest.mark.parametrize(
+    ("edges", "directed", "reason"),
+    [
+        (list(nx.gnm_random_graph(300, 900, seed=0).edges), False, "peeling cannot tell"),
+        (list(nx.gnm_random_graph(300, 1500, seed=0, directed=True).edges), True, "run against"),
+        (np.sort(nx.watts_strogatz_graph(400, 6, 0.5, 0).edges).repeat(2, 0), True, "repeat"),
+    ],
+)
+def test_other_networks_get_ranks_but_no_promise(edges, directed, reason):
+    history = graphage.date(edges, directed=directed, method="acyclic")
+    assert history.model_fits is False
+    assert history.rank_low is None
+    assert reason in history.summary()
+    json.dumps(history.check.to_dict(), allow_nan=False)
+    unchecked = graphage.date(edges, directed=directed, method="acyclic", check=False)
+    assert unchecked.expected_correlation > 0
+
+
+def test_citing_only_recent_work_gets_no_promise():
+    citing = np.arange(50, 1500).repeat(2)
+    cited = citing - np.random.default_rng(0).integers(1, 50, len(citing))
+    history = graphage.date(np.column_stack([citing, cited]), directed=True)
+    assert (history.method, history.model_fits) == ("acyclic", False)
+    assert "too alike in age" in history.summary()
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        nx.grid_2d_graph(6, 6),
+        nx.grid_2d_graph(31, 31),
+        nx.triangular_lattice_graph(12, 12),
+        nx.complete_bipartite_graph(3, 60),
+        nx.random_regular_graph(4, 100, seed=0),
+        nx.gnm_random_graph(200, 1500, seed=0),
+        nx.barabasi_albert_graph(300, 1, seed=0),
+    ],
+)
+def test_other_shapes_are_not_recognised(graph):
+    assert not is_recognised(list(nx.convert_node_labels_to_integers(graph).edges), False)
+
+
+def test_attachment_graphs_and_bipartite_ones_are_not_recognised():
+    rng = np.random.default_rng(0)
+    models = [graphage.Attachment(gamma, b) for gamma in (-10, 0, 1, 3) for b in (0.2, 0.5, 1)]
+    models += [graphage.DirectedAttachment(0.5, 0.5, 0, offset, 10) for offset in (0.1, 1, 10)]
+    graphs = [model.grow(size, rng) for model in models for size in (60, 3000)]
+    graphs.append(np.column_stack([np.arange(900) // 3, rng.integers(300, 500, 900)]))
+    assert not any(is_recognised(edges, True) for edges in graphs)
+    assert not any(is_recognised(edges, False) for edges in graphs[:-1])
+
+
+@pytest.mark.parametrize(("share_reversed", "least"), [(0, 0.9), (0.01, 0.85)])
+def test_real_citations(shared, share_reversed, least):
+    network = graphage.read(shared / "data/dated/cit_hepth.tsv")
+    backwards = np.random.default_rng(0).random((network.n_edges, 1)) < share_reversed
+    history = graphage.date(
+        np.where(backwards, network.edges[:, ::-1], network.edges), directed=True
+    )
+    assert score(history, network.times) > least
+    assert history.expected_correlation == pytest.approx(score(history, network.times), abs=0.1)
+    assert history.diagnostics["edges_set_aside"] == pytest.approx(backwards.sum(), rel=0.5)
+
+
+def test_no_other_real_network_is_recognised(shared):
+    for path in (shared / "data/dated").iterdir():
+        if path.stat().st_size < 1e6:
+            edges = graphage.read(path).edges
+            assert not is_recognised(edges, False), path
+            assert is_recognised(edges, True) == (path.name == "cit_hepth.tsv"), path
