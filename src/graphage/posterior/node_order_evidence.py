@@ -8,6 +8,7 @@ import numpy as np
 
 from graphage import parallel, progress
 from graphage.arrays import Flags, Floats, Ints
+from graphage.posterior.lanes import WIDTH
 from graphage.posterior.node_order_chains import Chains, Constraints
 from graphage.structure.arcs import Arcs, greedy_positions
 from graphage.structure.graph import Graph
@@ -45,10 +46,12 @@ def weigh_evidence(
     earliest = _earliest_dates(number, pairs[~loose], dates)
     if _is_broken(number, pairs[~loose]).any() or (earliest > dates).any():
         greedy = _inverse(np.lexsort((number, np.where(np.isnan(dates), earliest, dates))))
-        agreed = _consensus(number, pairs[~loose], dates, rng)
-        # On a deep, thin graph, arcs that may break let the whole order melt.
-        n_greedy, n_agreed = (_is_broken(one, pairs[~loose]).sum() for one in (greedy, agreed))
-        number = agreed if n_agreed < 2 * n_greedy else greedy
+        arcs = pairs[~loose]
+        orders = [*_annealed_orders(number, arcs, dates, rng), greedy]
+        cost = np.array([np.count_nonzero(_is_broken(order, arcs)) for order in orders])
+        # The chains' mean is the best judge, unless some lost their way, as on a deep, thin graph.
+        cost[1:] *= 2
+        number = orders[cost.argmin()]
         loose |= _is_broken(number, pairs)
         earliest = _earliest_dates(number, pairs[~loose], dates)
     arcs = pairs[~loose]
@@ -94,15 +97,17 @@ def _pass_dates_on(earliest: Floats, order: Ints, offset: Ints, neighbour: Ints)
             earliest[node] = max(earliest[node], earliest[neighbour[end]])
 
 
-def _consensus(number: Ints, arcs: Ints, dates: Floats, rng: np.random.Generator) -> Ints:
-    """Order the nodes by their mean birth when any arc may be wrong, and no date is.
+def _annealed_orders(
+    number: Ints, arcs: Ints, dates: Floats, rng: np.random.Generator
+) -> list[Ints]:
+    """Return the chains' mean order, then a few of their own, when any arc may be wrong.
 
     A greedy order breaks few arcs, but often the wrong ones, and one false arc that is kept drags
     many nodes with it. Here an arc breaks when the rest of the graph pulls against it.
     """
     dates = dates[_inverse(number)]
     constraints = Constraints.of(number[arcs], dates)
-    n_rounds = int(np.clip(_WORK // len(arcs), 6, 60))
+    n_rounds = int(np.clip(_WORK // len(arcs), 9, 60))
     doubts = [*np.geomspace(_FIRST_DOUBT, _LAST_DOUBT, n_rounds), *[_LAST_DOUBT] * (n_rounds // 3)]
     quick = len(arcs) < 1000
     groups = parallel.run_each(partial(Chains.start, constraints), rng.spawn(2), quick=quick)
@@ -115,11 +120,16 @@ def _consensus(number: Ints, arcs: Ints, dates: Floats, rng: np.random.Generator
             groups = [chains for chains, _ in cooled]
             total += sum(births for _, births in cooled)
             update((first + step) / len(doubts))
-    order = np.argsort(total, kind="stable")
-    # The chains keep to the dates, but their means can tie.
+    n_single = int(np.clip(_WORK // len(arcs), 1, WIDTH))
+    return [_order_of(birth, dates)[number] for birth in (total, *groups[0].birth.T[:n_single])]
+
+
+def _order_of(birth: Floats, dates: Floats) -> Ints:
+    order = np.argsort(birth, kind="stable")
+    # The chains keep to the dates, but births can tie.
     dated = np.flatnonzero(~np.isnan(dates[order]))
     order[dated] = order[dated][np.argsort(dates[order[dated]], kind="stable")]
-    return _inverse(order)[number]
+    return _inverse(order)
 
 
 def _cool(doubts: list[float], chains: Chains) -> tuple[Chains, Floats]:
