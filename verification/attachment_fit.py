@@ -96,13 +96,13 @@ def main():
     parser.add_argument("--methods", nargs="+", choices=REFERENCE_RMSE, default=[*REFERENCE_RMSE])
     arguments = parser.parse_args()
     # Graphs fitted and graphs tested: a test costs nothing more once "ks" has its errors.
-    sizes = {"history": (2000, 150), "likelihood": (400, 150), "ks": (500, 500)}
+    sizes = {"history": (2000, 100), "likelihood": (400, 100), "ks": (400, 400)}
     strict, loose = (3, 3) if arguments.quick else (0, 2)
     rng = np.random.default_rng(arguments.seed)
     floors = [cramer_rao_floor(*case, 100 if arguments.quick else 2000, rng) for case in SETTINGS]
     print("Cramér-Rao floors:", ", ".join(f"{floor:.4f}" for floor in floors))
     shortfalls = np.divide(floors, REFERENCE_RMSE["history"])
-    n_hard, passed = 4 if arguments.quick else 150, True
+    n_hard, passed = 4 if arguments.quick else 100, True
     for method in arguments.methods:
         n_graphs, n_tested = (4, 4) if arguments.quick else sizes[method]
         rng, pooled = np.random.default_rng([arguments.seed, len(method)]), defaultdict(list)

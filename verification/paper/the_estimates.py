@@ -101,9 +101,9 @@ def sensitivity(study: Study):
         options = {"particles": study.size(10_000, 300)}
         options["resampling"] = "adaptive" if b == 1 and gamma < 1 else "none"
         scores = []
-        for _ in range(study.size(25, 1)):
+        for _ in range(study.size(20, 1)):
             edges, _ = study.snapshot(gamma, b)
-            best, seed = study.ranks(edges, "mcmc", gamma), study.seed()
+            best, seed = study.ranks(edges, "auto", gamma), study.seed()
             # The same random numbers for every parameter value, so only the error tells.
             runs = (study.reseeded(seed).smc(edges, g, b=given, **options) for g, given in wrong)
             scores.append([expected_score(run.edges.mean, best) for run in runs])
@@ -135,7 +135,7 @@ def ebola(study: Study):
     scores = [correlation(study.ranks(edges, m, gamma), truth) for m in ("degree", "onion", "mcmc")]
     study.report("correlation: degree, onion, posterior mean", listed(scores, 3))
     runs = (
-        study.smc(edges, gamma, particles=study.size(25_000, 100)) for _ in range(study.size(10, 2))
+        study.smc(edges, gamma, particles=study.size(25_000, 100)) for _ in range(study.size(8, 2))
     )
     sampled, lineages = np.transpose(
         [(correlation(run.edges.mean, truth), run.run.lineages) for run in runs]

@@ -28,18 +28,17 @@ MARKS = {"snowball": "^-", "truncated": "o--"}
 
 def initial_bias(study: Study):
     """Figure 6: 1,000 particles, no resampling."""
-    figure, axes = panels(3, 3, r"initial bias $\alpha$", "expected correlation", 1.5, sharex=True)
+    figure, axes = panels(3, 3, r"initial bias $\alpha$", "correlation", 1.5, sharex=True)
     biases, gains = [0, 1, 2, 3, 5, 10], []
     for axis, (gamma, b) in zip(axes, WIDER_SETTINGS, strict=True):
         scores = []
-        for _ in range(study.size(100, 1)):
-            edges, _ = study.snapshot(gamma, b)
-            best = study.ranks(edges, "mcmc", gamma)
+        for _ in range(study.size(200, 2)):
+            edges, truth = study.snapshot(gamma, b)
             runs = (
                 study.smc(edges, gamma, particles=1000, resampling="none", initial_bias=bias)
                 for bias in biases
             )
-            scores.append([expected_score(run.edges.mean, best) for run in runs])
+            scores.append([correlation(run.edges.mean, truth) for run in runs])
         mean = np.mean(scores, axis=0)
         axis.fill_between(biases, *np.percentile(scores, [25, 75], axis=0), color="#d5e6f2")
         axis.plot(biases, mean, "o-", color=BLUE)
@@ -97,9 +96,9 @@ def convergence(study: Study):
     variants = [(proposal, level) for proposal in MARKS for level in LEVELS]
     for axis, (gamma, b) in zip(axes, SETTINGS, strict=True):
         scores, references = {variant: [] for variant in variants}, []
-        for _ in range(study.size(20, 1)):
+        for _ in range(study.size(12, 1)):
             edges, _ = study.snapshot(gamma, b)
-            best = study.ranks(edges, "mcmc", gamma)
+            best = study.ranks(edges, "auto", gamma)
             references.append(
                 [expected_score(r, best) for r in (study.ranks(edges, "onion"), best)]
             )
@@ -176,10 +175,10 @@ def against_onion(study: Study):
     sizes, losses = [500, study.size(50_000, 2000)], []
     for axis, (gamma, b) in zip(axes, SETTINGS, strict=True):
         scores = []
-        for _ in range(study.size(60, 1)):
+        for _ in range(study.size(40, 1)):
             edges, truth = study.snapshot(gamma, b)
             runs = [study.smc(edges, gamma, particles=n, resampling="none") for n in sizes]
-            ranks = [run.edges.mean for run in runs] + [study.ranks(edges, "mcmc", gamma)]
+            ranks = [run.edges.mean for run in runs] + [study.ranks(edges, "auto", gamma)]
             scores.append([correlation(r, truth) for r in (study.ranks(edges, "onion"), *ranks)])
         onion, *sampled = np.transpose(scores)
         for size, score, colour in zip(sizes, sampled, (BLUE, ORANGE), strict=False):

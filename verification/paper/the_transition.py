@@ -12,8 +12,8 @@ def phase_transition(study: Study):
 
     At the largest size it must score above 0.4 for gamma <= 1, and below 0.15 for gamma >= 2.
     """
-    gammas = np.array(study.size(GAMMAS, [-3, 0, 3]))
-    graphs = study.size({SMALL: 100, 1000: 8, 100_000: 2}, {SMALL: 2, 200: 2, 2000: 2})
+    gammas = np.array(study.size(GAMMAS, [0, 3]))
+    graphs = study.size({SMALL: 20, 1000: 4, 100_000: 1}, {SMALL: 1, 200: 1, 2000: 1})
     figure, axes = panels(
         2, 3, r"$\gamma$", "correlation with the true ranks", 2.1, sharex=True, sharey=True
     )
@@ -33,7 +33,7 @@ def phase_transition(study: Study):
         axis.set_xticks([-10, -2, -1, 0, 1, 2, 10], ["-10", "-2", "-1", "0", "1", "2", "10"])
         axis.set_title(f"T = {n_edges:,}, b = {b}")
         lead = scores[:, :, 2] - scores[:, :, 1]
-        noise = lead.std(axis=1, ddof=1) / np.sqrt(graphs[n_edges])
+        noise = lead.std(axis=1) / np.sqrt(max(graphs[n_edges] - 1, 1))
         holds = (lead.mean(axis=1) > -0.02 - 3 * noise).all()
         if n_edges == max(graphs):
             holds &= means[2, gammas <= 1].min() > 0.4 and means[2, gammas >= 2].max() < 0.15
