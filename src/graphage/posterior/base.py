@@ -26,7 +26,8 @@ class Marginals:
     def from_shares(cls, mean: Floats, variance: Floats, n_edges: int) -> "Marginals":
         """Convert from times on a scale where the edges are spread evenly from 0 to 1."""
         ranks = np.clip(mean * n_edges - 0.5, 0, n_edges - 1)
-        return cls(ranks, np.maximum(variance, 0) * n_edges**2, n_edges)
+        widest = ranks * (n_edges - 1 - ranks)
+        return cls(ranks, np.clip(variance * n_edges**2, 0, widest), n_edges)
 
     def as_shares(self) -> tuple[Floats, Floats]:
         """The mean and variance on a scale from 0 to 1."""
@@ -152,10 +153,3 @@ def oldest_node_chances(graph: Graph, first_edge_weight: Floats | Ints) -> Float
     share = np.where(graph.is_root[ends].any(axis=1, keepdims=True), graph.is_root[ends], 1.0)
     share *= (first_edge_weight[candidates] / share.sum(axis=1))[:, None]
     return np.bincount(ends.ravel(), share.ravel(), graph.n_nodes) / share.sum()
-
-
-def centre(share: Floats) -> tuple[float, float]:
-    """The slope and offset that bring times in [0, 1] to a mean of one half, staying within it."""
-    mean = float(share.mean())
-    slope = 0.5 / max(mean, 1 - mean)
-    return slope, 0.5 - slope * mean

@@ -9,19 +9,19 @@ import numpy as np
 from graphage import parallel, progress
 from graphage.arrays import Floats, Ints
 from graphage.posterior import oldest
-from graphage.posterior.base import Marginals, Posterior, centre, first_ranks, ranks_in
+from graphage.posterior.base import Marginals, Posterior, first_ranks, ranks_in
 from graphage.posterior.birth_chain import BirthChains, start_chains
 from graphage.posterior.birth_model import BirthModel
 from graphage.posterior.lanes import WIDTH
 from graphage.posterior.noise import FEWEST_EFFECTIVE_DRAWS, Noise
 from graphage.posterior.starts import nearest_history
+from graphage.posterior.warp import Warp
 from graphage.structure.graph import Graph
 
 _N_GROUPS = 2
 _NEGLIGIBLE_LOSS = 0.008
 _CHEAP_WORK = 5_000_000  # sweeps times edges that take about a tenth of a second
 _ROUND_WORK = 20_000_000  # between returns to Python, which lets Ctrl-C through
-_EVEN_SPREAD = 12**-0.5
 
 
 class Schedule(NamedTuple):
@@ -66,11 +66,7 @@ class BirthPosterior(Posterior):
             partial(start_chains, graph, self._model, gamma), rng.spawn(_N_GROUPS)
         )
         self.schedule = self._run(schedule or Schedule.affordable(graph.n_edges, gamma))
-        mean, square = self._moments("link_sums").T
-        self._centring = centre(mean[self._model.link_of])
-        by_link = self._marginals(mean, square)
-        link_of = self._model.link_of
-        self.edges = Marginals(by_link.mean[link_of], by_link.variance[link_of], graph.n_edges)
+        self._warp, self.edges = Warp.evening(*self._moments("link_sums", self._model.link_of))
         variance = self.edges.variance / graph.n_edges**2
         self.diagnostics = {
             "converged": self._noise.effective_draws(variance) >= FEWEST_EFFECTIVE_DRAWS,
@@ -105,21 +101,18 @@ class BirthPosterior(Posterior):
                 if taken >= plan.most or (is_quiet and taken >= plan.fewest):
                     return plan._replace(fewest=taken, most=taken)
 
-    def _moments(self, field: str) -> Floats:
+    def _moments(self, field: str, rows: Ints | slice) -> Floats:
+        """Two rows: the mean times, and the mean squares."""
         one, other = (getattr(group, field) for group in self._groups)
-        return (one + other).astype(float) / (_N_GROUPS * self._groups[0].n_measured)
-
-    def _marginals(self, mean: Floats, square: Floats) -> Marginals:
-        slope, offset = self._centring
-        variance = slope**2 * (square - mean**2)
-        return Marginals.from_shares(offset + slope * mean, variance, self.graph.n_edges)
+        sums = np.array((one + other)[rows].T, float, order="C")
+        return sums / (_N_GROUPS * self._groups[0].n_measured)
 
     @property
     def expected_correlation(self) -> float:
-        return self._noise.correlation(_EVEN_SPREAD / self._centring[0])
+        return self._noise.deflate(self.edges.self_correlation)
 
     def _inner_nodes(self) -> Marginals:
-        return self._marginals(*self._moments("node_sums").T)
+        return self._warp.ranks(*self._moments("node_sums", slice(None)))
 
     def nodes(self, rng: np.random.Generator) -> Marginals:
         offset, _, edge = self.graph.adjacency

@@ -11,7 +11,7 @@ import numpy as np
 from graphage import parallel
 from graphage.arrays import Floats
 from graphage.models.attachment import Attachment
-from graphage.posterior.base import Marginals
+from graphage.posterior.base import Marginals, oldest_node_chances, ranks_of
 from graphage.posterior.beta import beta_interval
 from graphage.posterior.births import BirthPosterior, Schedule
 from graphage.structure.baselines import onion_ranks
@@ -21,6 +21,8 @@ _TWIN_EDGES = 40_000
 _LARGEST_TWIN = 200_000
 _MOST_TWINS = 20
 _CANDIDATES = 10
+_FROZEN = -3.5  # gamma
+_ROOT_TWIN_EDGES = 3000
 
 
 class CalibratedPosterior(BirthPosterior):
@@ -32,12 +34,8 @@ class CalibratedPosterior(BirthPosterior):
         n_twins = int(np.clip(_TWIN_EDGES // size, 2, _MOST_TWINS))
         schedule = Schedule.affordable(max(graph.n_edges, n_twins * size), gamma)
         super().__init__(graph, gamma, rng, schedule=schedule)
-        twins = parallel.run_each(
-            partial(_date_twin, Attachment(gamma, b), size, _hub_share(graph), self.schedule),
-            rng.spawn(n_twins),
-            description="Calibrating on simulations",
-        )
-        truth, mean, variance, onion = np.concatenate(twins, axis=1)
+        self._fitted = Attachment(gamma, b)
+        truth, mean, variance, onion = np.concatenate(self._twins(size, n_twins, rng), axis=1)
         leads = _leads(mean, onion)
         # The identity matrix keeps the correction at 0 where the twins have nothing to order.
         self._blend = np.linalg.solve(leads @ leads.T + np.eye(2), leads @ (truth - mean))
@@ -51,6 +49,27 @@ class CalibratedPosterior(BirthPosterior):
         self.edges = Marginals.from_shares(mean, self._widened(mean, variance), graph.n_edges)
         self.diagnostics["calibration_edges"] = n_twins * size
         self.diagnostics["calibration_widening"] = self._widening**0.5
+
+    def _twins(self, size: int, count: int, rng: np.random.Generator) -> list[Floats]:
+        return parallel.run_each(
+            partial(_date_twin, self._fitted, size, _hub_share(self.graph), self.schedule),
+            rng.spawn(count),
+            description="Calibrating on simulations",
+        )
+
+    def root_probability(self, rng: np.random.Generator) -> Floats:
+        if self._fitted.gamma > _FROZEN or len(self.graph.roots):
+            return super().root_probability(rng)
+        # No chain can move the root here. The twins show how far down the estimated order the
+        # first edge tends to lie, which is taken to be log-normal.
+        from scipy.special import stdtr
+
+        twins = self._twins(min(self.graph.n_edges, _ROOT_TWIN_EDGES), _MOST_TWINS, rng)
+        estimates = [self._blended(mean, onion) for _, mean, _, onion in twins]
+        place = np.log([np.sum(mean < mean[0]) + 0.5 for mean in estimates])
+        limits = np.log(np.arange(1, self.graph.n_edges + 1)) - place.mean()
+        weight = np.diff(stdtr(len(twins) / 2, limits / max(place.std(ddof=1), 0.5)), prepend=0)
+        return oldest_node_chances(self.graph, self.graph.pooled(weight[ranks_of(self.edges.mean)]))
 
     def _blended(self, mean: Floats, onion: Floats) -> Floats:
         return np.clip(mean + self._blend @ _leads(mean, onion), mean / 2, (1 + mean) / 2)

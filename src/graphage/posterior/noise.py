@@ -26,9 +26,9 @@ class Noise(NamedTuple):
         """The share of the best possible correlation that the error costs."""
         return 1 - (self.signal / (self.signal + self.error)) ** 0.5 if self.error > 1e-18 else 0.0
 
-    def correlation(self, true_spread: float) -> float:
-        """The correlation to expect with true values of this standard deviation."""
-        return min((1 - self.loss) * self.signal**0.5 / true_spread, 1.0)
+    def deflate(self, apparent: float) -> float:
+        """The correlation to expect: error widens the estimates' spread, and lowers their score."""
+        return apparent * (1 - self.loss) ** 2
 
     def effective_draws(self, posterior_variance: Floats) -> float:
         """How many independent histories would leave this much error."""

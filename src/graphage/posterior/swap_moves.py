@@ -12,6 +12,7 @@ import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
 
+_LEAST_ROOM = 5  # slots that a swap may span wherever it starts
 _LONGEST_SWEEP = 20  # work per edge at which a sweep stops short, so no hub makes it quadratic
 
 
@@ -82,12 +83,14 @@ def sweep(
         if n_groups:
             _open_windows(order, group, n_groups, int(2 * rng.random()), window)
         work_limit = work + _LONGEST_SWEEP * (n_edges + 10_000)
-        for _ in range(n_edges if n_edges > 1 else 0):
+        # An even or odd count at random, or accepted swaps would keep the order's parity.
+        for _ in range(n_edges + int(2 * rng.random()) if n_edges > 1 else 0):
             if work > work_limit:
                 break
             place = rng.random()
             early = int((n_edges - 1) * (place**3 if toward_start else place))
-            late = early + 1 + int(rng.random() * min(reach * (early + 1), n_edges - 1 - early))
+            room = min(reach * early + _LEAST_ROOM, n_edges - 1 - early)
+            late = early + 1 + int(rng.random() * room)
             tally.first[order[0]] += early == 0
             delayed, advanced = order[early], order[late]
             work += 1

@@ -9,7 +9,7 @@ import numpy as np
 from graphage import parallel, progress
 from graphage.arrays import Floats, Ints
 from graphage.posterior import oldest
-from graphage.posterior.base import Marginals, Posterior, rank_spread, ranks_in
+from graphage.posterior.base import Marginals, Posterior, ranks_in
 from graphage.posterior.noise import FEWEST_EFFECTIVE_DRAWS, Noise
 from graphage.posterior.starts import date_groups
 from graphage.posterior.swap_chain import SwapChain, independent_starts, rules_for
@@ -116,7 +116,7 @@ class SwapPosterior(Posterior):
 
     @property
     def expected_correlation(self) -> float:
-        return self._noise.correlation(rank_spread(self.graph.n_edges))
+        return self._noise.deflate(self.edges.self_correlation)
 
     def nodes(self, rng: np.random.Generator) -> Marginals:
         moments = self._sum("nodes")

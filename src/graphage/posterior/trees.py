@@ -15,7 +15,8 @@ import numba
 import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
-from graphage.posterior.base import Marginals, Posterior, centre, ranks_of
+from graphage.posterior.base import Marginals, Posterior, ranks_of
+from graphage.posterior.warp import Warp
 from graphage.structure.forest import Forest
 from graphage.structure.graph import Graph
 
@@ -35,17 +36,18 @@ class TreePosterior(Posterior):
         edge_ages, self._node_ages = _age_moments(
             forest.parent, forest.edge, forest.size, self._tree, self._tree_size, self._root_chance
         )
-        self._centring = centre(1 - edge_ages[:, 0])
-        self.edges = self._marginals(edge_ages)
+        self._warp: Warp | None = None
+        if len(self._tops) > 1:
+            self._warp, self.edges = Warp.evening(*_as_times(edge_ages))
+        else:
+            self.edges = self._marginals(edge_ages)
         self.diagnostics = {"converged": True, "noise_loss": 0.0}
 
     def _marginals(self, ages: Floats) -> Marginals:
+        if self._warp is not None:
+            return self._warp.ranks(*_as_times(ages))
         n_edges = self.graph.n_edges
         mean, square = ages.T
-        if len(self._tops) > 1:
-            slope, offset = self._centring
-            share, variance = offset + slope * (1 - mean), slope**2 * (square - mean**2)
-            return Marginals.from_shares(share, variance, n_edges)
         from_end = (n_edges + 1) * mean
         variance = (n_edges + 1) * (n_edges + 2) * square - from_end * (1 + from_end)
         # Rounding can leave either just outside its range.
@@ -74,6 +76,11 @@ class TreePosterior(Posterior):
             yield ranks_of(
                 _draw_times(parent, edge, size, self._tree, self._tree_size, self._root_chance, rng)
             )
+
+
+def _as_times(ages: Floats) -> tuple[Floats, Floats]:
+    """The mean and mean square of one minus the age."""
+    return 1 - ages[:, 0], 1 - 2 * ages[:, 0] + ages[:, 1]
 
 
 @numba.njit(cache=True, nogil=True)
