@@ -1,0 +1,65 @@
+"""Dating without known dates, and simulation of the undirected model."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import igraph
+import polars as pl
+from graphs import SHAPES, correlation, onion_layers, shuffled
+from harness import Case, command
+
+import graphage
+
+SHARED = Path(__file__).parents[2] / "shared" / "data" / "dated"
+REAL = {1000: "ebola_2017.tsv", 100_000: "wiki_talk_lv.tsv.gz", 1_000_000: "sx_mathoverflow.tsv.gz"}
+
+
+def cases(n_edges, seed):
+    for shape, make in SHAPES.items():
+        edges, truth = shuffled(make(n_edges, seed), seed)
+        peer = "networkx onion_layers", partial(onion_layers, edges)
+        score = partial(correlation, truth) if shape not in ("path", "small components") else None
+        yield Case(f"date, {shape}", partial(graphage.date, edges), *peer, score)
+        for method in {"tree": ["exact"], "cycles": ["onion", "degree"]}.get(shape, []):
+            bare = partial(graphage.date, edges, method=method, gamma=1, check=False)
+            yield Case(f"date {method}, {shape}", bare, *peer, score)
+        if shape == "cycles":
+            yield from _questions(edges)
+            yield from _commands(edges, n_edges)
+    for gamma in (1, 0.5, 1.5):
+        yield Case(
+            f"simulate, gamma {gamma}",
+            partial(graphage.simulate, graphage.Attachment(gamma, 1), edges=n_edges, seed=seed),
+            "igraph Barabasi",
+            partial(igraph.Graph.Barabasi, n_edges + 1, 1, power=gamma, zero_appeal=0),
+        )
+    if n_edges in REAL and (SHARED / REAL[n_edges]).exists():
+        network = graphage.read(SHARED / REAL[n_edges])
+        yield Case(
+            f"date {REAL[n_edges]}",
+            partial(graphage.date, network, ignore_times=True),
+            "networkx onion_layers",
+            partial(onion_layers, network.edges),
+        )
+
+
+def _questions(edges):
+    for name, ask in {
+        "edges": lambda history: history.edges,
+        "nodes": lambda history: history.nodes,
+        "sample(10)": lambda history: history.sample(10),
+        "snapshot": lambda history: history.snapshot(0.5),
+        "probability_before": lambda history: history.probability_before(0, 1),
+    }.items():
+        yield Case(f"date, then .{name}", lambda ask=ask: ask(graphage.date(edges, check=False)))
+
+
+def _commands(edges, n_edges):
+    with tempfile.TemporaryDirectory() as folder:
+        network, grown, ranks = (f"{folder}/{name}.csv" for name in ("network", "grown", "ranks"))
+        pl.DataFrame(edges, ["source", "target"]).write_csv(network)
+        yield Case("graphage date, CSV to CSV", command("date", network, "-o", ranks))
+        yield Case("graphage simulate", command("simulate", "--edges", n_edges, "-o", grown))
+        yield Case("graphage fit", command("fit", network))
+        yield Case("graphage evaluate", command("evaluate", grown))
