@@ -1,6 +1,8 @@
 """Sending graphage's parallel work to a Dask cluster, through joblib."""
 
+import logging
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any
@@ -52,10 +54,33 @@ def cluster(address: str) -> Iterator[None]:
                 f"No Dask scheduler answered at {address} within {_CONNECT_SECONDS} seconds; check "
                 "the address, or start one there with 'dask scheduler'."
             ) from None
-        with client:
+        try:
             _require_workers(client, address)
             with joblib.parallel_config(backend="dask", client=client):
                 yield
+        except distributed.KilledWorker:
+            raise InputError(
+                "One task ended several workers in turn, most likely for want of memory; give "
+                "each worker more, or run without a cluster."
+            ) from None
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError):
+                raise
+            raise InputError(
+                f"The connection to the scheduler at {address} was lost; start it again and rerun."
+            ) from None
+        finally:
+            _close_quietly(client)
+
+
+def _close_quietly(client: Any) -> None:
+    """Dask logs tracebacks as it closes a client that has lost its scheduler."""
+    logger = logging.getLogger("distributed.client")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        client.close()
+    finally:
+        logger.disabled = was_disabled
 
 
 def _require_workers(client: Any, address: str) -> None:

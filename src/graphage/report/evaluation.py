@@ -8,7 +8,7 @@ import numpy as np
 from graphage.errors import require_choice
 from graphage.network import counted
 from graphage.report.page import Page, Picture, Trust, what_was_read
-from graphage.report.style import BLUE, GREY, INK, PALE, RED, label_axes, legend, plain_numbers
+from graphage.report.style import BLUE, GREY, PALE, RED, label_axes, legend, plain_numbers
 from graphage.report.text import percent
 
 if TYPE_CHECKING:
@@ -51,12 +51,13 @@ def scores(evaluation: "Evaluation", ax: "Axes") -> None:
     colours = [BLUE] + [PALE] * (len(table) - 1)
     ax.barh(rows, reached, 0.62, color=colours, label="reached")
     if (promised := table["expected_correlation"]).is_not_null().any():
-        ax.plot(promised.to_numpy(), rows, "|", color=INK, ms=13, mew=1.6, label="promised")
+        ax.plot(promised.to_numpy(), rows, "D", color=RED, mec="white", label="promised")
     for row, value in enumerate(reached):
-        ax.text(1.02, row, f"{value:.2f}", va="center", size="small")
+        end = max(value, promised[row] or 0, 0)
+        ax.text(end + 0.03, row, f"{value:.2f}", va="center", size="small")
     ax.set_yticks(rows, table["method"].to_list())
     ax.tick_params("y", length=0)
-    ax.set(xlim=(min(0, 1.1 * reached.min()), 1.13), ylim=(max(len(table), 3) - 0.4, -0.6))
+    ax.set(xlim=(min(0, 1.1 * reached.min()), 1.1), ylim=(max(len(table), 3) - 0.4, -0.6))
     label_axes(ax, "correlation with the true order")
     legend(ax)
 
@@ -108,8 +109,9 @@ def _trust(evaluation: "Evaluation") -> Trust:
         return Trust("bad", "The hidden edges all have one date, so there was no order to recover.")
     if first["coverage"] is None:
         return Trust("caution", "No error bars were claimed.", [str(history.no_certainty)])
+    promised = first["expected_correlation"]
     return Trust(
         "good" if first["coverage"] >= 0.8 else "bad",
         f"The 90% intervals held {percent(first['coverage'])} of the true ranks.",
-        [f"The method had promised a correlation of {first['expected_correlation']:.2f}."],
+        [] if promised is None else [f"The method had promised a correlation of {promised:.2f}."],
     )

@@ -39,7 +39,7 @@ def ranks(history: "History", ax: "Axes") -> None:
 
 def dates(history: "History", ax: "Axes") -> None:
     """Draw each edge's estimated time and 90% interval, with the times that were given."""
-    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+    from matplotlib.dates import AutoDateFormatter, AutoDateLocator
 
     if history.dated is None or history.time is None:
         raise InputError("No dates are known, so there are only ranks; give some, or plot 'ranks'.")
@@ -56,7 +56,8 @@ def dates(history: "History", ax: "Axes") -> None:
     plain_numbers(ax.xaxis)
     if is_dated:
         locator = AutoDateLocator(minticks=3, maxticks=7)
-        ax.yaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+        ax.tick_params("y", labelsize="small")
+        ax.yaxis.set(major_locator=locator, major_formatter=AutoDateFormatter(locator))
     else:
         ax.ticklabel_format(axis="y", useOffset=False)
     legend(ax)

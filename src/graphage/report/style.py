@@ -40,7 +40,8 @@ def plain_numbers(*axes: "Axis") -> None:
 
     for axis in axes:
         if axis.get_scale() == "linear":
-            axis.set_major_locator(ticker.MaxNLocator(5, integer=True, steps=[1, 2, 4, 5, 10]))
+            most = 6 if max(axis.get_view_interval()) < 1e5 else 4
+            axis.set_major_locator(ticker.MaxNLocator(most, integer=True, steps=[1, 2, 5, 10]))
         elif axis.get_scale() == "log" and np.ptp(np.log10(axis.get_view_interval())) < 2.2:
             axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
         axis.set_major_formatter("{x:,.10g}")

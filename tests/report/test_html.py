@@ -1,0 +1,147 @@
+"""The report as a file: whole, small, repeatable, and safe whatever the labels hold."""
+
+import base64
+import json
+import re
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import graphage
+from graphage.cli import main
+
+
+class Parsed(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.attributes, self.text = [], [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.attributes += attrs
+
+    def handle_data(self, data):
+        if self.cdata_elem not in ("script", "style"):
+            self.text += data
+
+    def pictures(self):
+        sources = (value for name, value in self.attributes if name == "src")
+        return [ElementTree.fromstring(base64.b64decode(src.split(",")[1])) for src in sources]
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(result, **options):
+        result.report(tmp_path / "report.html", **options)
+        return (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    return write
+
+
+def script_data(text):
+    return json.loads(re.search(r'application/json">(.*?)</script>', text, re.S)[1])
+
+
+def test_the_finding_leads_and_the_file_repeats_exactly(tree, written):
+    text = written(tree)
+    page = Parsed(text)
+    first = tree.network.labels[tree.root_probability.argmax()]
+    parts = (
+        f"“{first}”",
+        f"correlation of {tree.expected_correlation:.2f}",
+        "How it grew",
+        "Settings",
+    )
+    places = [page.text.index(part) for part in parts]
+    assert places == sorted(places)
+    assert all(
+        value.startswith("data:") for name, value in page.attributes if name in ("src", "href")
+    )
+    assert written(tree) == text
+
+
+def test_a_rejected_history_has_no_probabilities(rejected, written):
+    text = written(rejected)
+    data, words = script_data(text), Parsed(text).text
+    assert "no certainty is claimed" in words
+    assert not re.search("Expect|chance|Where did it begin|How sure", words)
+    assert data["drawing"]["earliest"] is None
+    assert data["tables"]["edges"]["names"] == ["source", "target", "rank"]
+
+
+def test_labels_stay_text_in_the_page_its_pictures_and_the_notebook(
+    hostile, hostile_labels, written
+):
+    text = written(hostile, title="<b>x</b>")
+    page, notebook = Parsed(text), Parsed(hostile._repr_html_())
+    for parsed in page, notebook:
+        assert hostile_labels[0] in parsed.text
+        assert "b" not in parsed.tags
+        assert "onerror" not in dict(parsed.attributes)
+    assert "mathjax_ignore" in notebook.attributes[0][1]
+    assert set(hostile_labels) <= set(script_data(text)["tables"]["nodes"]["columns"][0])
+    in_pictures = {words for picture in page.pictures() for words in picture.itertext()}
+    assert {label for label in hostile_labels if len(label) <= 22} <= in_pictures
+
+
+def test_a_senders_label_stays_text(messages, written):
+    labels = [f"<b>${label}$" for label in messages.labels]
+    found = graphage.change_points(graphage.Network(messages.edges, labels, messages.times, True))
+    page = Parsed(written(found, check=False))
+    assert found.changes[0].senders[0].label in page.text
+    assert "b" not in page.tags
+    assert "The model was not tested" in page.text
+
+
+def test_a_large_dense_network_with_long_labels_stays_under_five_megabytes(written):
+    edges = np.random.default_rng(0).integers(0, 12_000, (60_000, 2))
+    labels = [f"{'<' * 200}{node}{'<' * 200}" for node in range(12_000)]
+    text = written(graphage.date(graphage.Network(edges, labels), method="degree"))
+    assert len(text.encode()) < 5_000_000
+    assert "of 60,000 edges: the 600 oldest, and a sample" in text
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [[(0, 1)], [(0, 0)], [(0, 1), (0, 1)], [(0, 1), (2, 3)], [(0, 0), (1, 1), (2, 2)]],
+    ids=str,
+)
+def test_the_smallest_networks_have_reports(edges, written):
+    drawing = script_data(written(graphage.date(edges, method="degree")))["drawing"]
+    assert len(drawing["source"]) == len(edges)
+
+
+def test_a_picture_that_cannot_be_drawn_is_left_out_with_the_reason(written):
+    fit = graphage.fit([(0, 1), (2, 1), (3, 1), (1, 4)], "directed", times=range(4))
+    assert "Hill plot: not drawn. There are too few" in Parsed(written(fit)).text
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("date outbreak.csv --method exact --gamma 1", "grew from its root, “case087”"),
+        ("fit messages.csv --directed --window 7d", "Angular density"),
+        ("fit network_truth.csv --no-check", "New edges favour nodes"),
+        ("evaluate network_truth.csv --method degree", "Estimated against true order"),
+        ("changes messages.csv", "changed once, on 2023-04-19"),
+    ],
+)
+def test_commands_write_reports(command, expected, examples, tmp_path, capsys):
+    name, file, *flags = command.split()
+    path = tmp_path / "report.html"
+    assert main([name, str(examples / file), *flags, "--report", str(path)]) == 0
+    words = Parsed(path.read_text(encoding="utf-8")).text
+    assert expected in words
+    assert file in words
+    assert str(examples) not in words
+    assert "\t" in capsys.readouterr().out
+
+
+def test_a_bad_name_is_refused_before_the_work(tree, tmp_path, capsys):
+    assert main(["date", "absent.csv", "--report", str(tmp_path / "report.pdf")]) == 1
+    assert "end it in .html" in capsys.readouterr().err
+    with pytest.raises(graphage.InputError, match="folder does not exist"):
+        tree.report(tmp_path / "no" / "report.html")
