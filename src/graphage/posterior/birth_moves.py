@@ -150,15 +150,20 @@ def scatter(
         position[order[index]] = index
     parent = np.empty(len(decay), np.int32)
     edges_below = np.zeros(len(decay) + 1, np.float32)
-    for node in order[::-1]:
+    for node in range(len(decay)):
         parent[node] = node
         for link in range(offset[node], offset[node + 1]):
             if position[other[link]] < position[parent[node]]:
                 parent[node] = other[link]
             if position[other[link]] < position[node] or other[link] == len(decay):
                 edges_below[node] += copies[link]
+    for node in order[::-1]:
         edges_below[parent[node]] += edges_below[node] * (parent[node] != node)
-    for node in order:
+    for index, node in enumerate(order):
+        ahead = order[min(index + _LOOK_AHEAD, len(order) - 1)]
+        for row in (ahead, np.int64(parent[ahead])):
+            prefetch(state, row * STRIDE)
+            prefetch(state, row * STRIDE + WIDTH)
         # The claims' room holds minus the log of the share of time that is left.
         spent = (load(waits, places[node]) + 1e-3) / (edges_below[node] + (parent[node] == node))
         limit = fill(oldest_age)
