@@ -123,6 +123,7 @@ def test_killing_a_worker_in_mid_run_changes_nothing(client, tmp_path):
     with graphage.cluster(client.scheduler.address):
         np.testing.assert_array_equal(parallel.run_each(date_or_die, networks), on_threads)
     assert killed.exists()
+    client.wait_for_workers(2)  # Dask starts another in its place
 
 
 def test_losing_the_scheduler_is_an_error_and_no_hang(client, tmp_path):
@@ -134,7 +135,7 @@ def test_losing_the_scheduler_is_an_error_and_no_hang(client, tmp_path):
 
     def cut_off_others(dask_scheduler):
         for name, connection in list(dask_scheduler.client_comms.items()):
-            if name != ours:
+            if name != ours and "worker" not in name:
                 connection.abort()
 
     def cut_once_started():
