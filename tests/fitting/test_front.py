@@ -56,6 +56,12 @@ def test_a_start_counts_the_same_inside_the_data_or_beside_it():
     assert "were added" in beside.summary(check=False)
 
 
+def test_a_start_from_a_file_matches_numbered_nodes():
+    as_text = [(str(source), str(target)) for source, target in NETWORK.edges[:200]]
+    expected = graphage.fit(NETWORK, start=NETWORK.edges[:200]).parameters
+    assert graphage.fit(NETWORK, start=as_text).parameters == expected
+
+
 def test_windows_may_be_durations():
     daily = replace(NETWORK, times=NETWORK.times * 8640, time_unit="datetime")
     local = graphage.fit(daily).local("3w")

@@ -1,11 +1,12 @@
 """Finding, or placing, the network that growth started from within the data."""
 
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
-from graphage.network import Network
+from graphage.network import Network, label_array
 
 
 def include_start(network: Network, start: Network, *, directed: bool) -> tuple[Network, Flags]:
@@ -14,10 +15,14 @@ def include_start(network: Network, start: Network, *, directed: bool) -> tuple[
     Data whose earliest edges are those of ``start`` is whole already. Any other data holds only
     what came later, so the edges of ``start`` are put before it. Nodes match by label.
     """
-    index = {str(label): node for node, label in enumerate(network.labels.tolist())}
-    renumbered = np.array([index.setdefault(str(x), len(index)) for x in start.labels.tolist()])
+    known = network.labels.tolist()
+    # A file's "7" names an array's 7, unless the network has both.
+    index = dict(zip(map(str, known), count())) | dict(zip(known, count()))
+    found = [index.get(label, index.get(str(label), -1)) for label in start.labels.tolist()]
+    absent = np.equal(found, -1)
+    renumbered = np.where(absent, network.n_nodes + np.cumsum(absent) - 1, found)
     start_edges = renumbered[start.edges]
-    in_start = _find_rows(network, start_edges, len(index), directed)
+    in_start = _find_rows(network, start_edges, network.n_nodes + start.n_nodes, directed)
     if in_start is not None:
         note = f"The data includes the {start.n_edges:,} starting edges."
         edges, labels, times = network.edges, network.labels, network.times
@@ -26,8 +31,7 @@ def include_start(network: Network, start: Network, *, directed: bool) -> tuple[
             f"The data does not begin with the {start.n_edges:,} starting edges: they were added."
         )
         edges = np.concatenate([start_edges, network.edges])
-        absent = start.labels[renumbered >= network.n_nodes]
-        labels = np.concatenate([network.labels.astype(object), absent.astype(object)])
+        labels = label_array([*known, *start.labels[absent].tolist()])
         in_start = np.arange(len(edges)) < start.n_edges
         times = network.times
         if times is not None:

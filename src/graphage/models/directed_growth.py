@@ -62,6 +62,8 @@ class _Pools(NamedTuple):
 class Growth:
     """A network being grown, under rules that may change along the way."""
 
+    _counts: _Counts  # set together with the pools, once the rules need them
+
     def __init__(self, n_edges: int, start: Ints | None) -> None:
         start = np.array([[0, 0]]) if start is None else start
         self.size = len(start)
