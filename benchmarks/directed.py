@@ -1,13 +1,16 @@
 """The directed model: simulation, the four estimators, tails and change points."""
 
+import tempfile
 import warnings
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import powerlaw
-from harness import Case
+from graphs import shuffled
+from harness import Case, command
 
 import graphage
 
@@ -32,16 +35,15 @@ def exponent_by_powerlaw(degrees):
 
 def cases(n_edges, seed):
     network = graphage.simulate(MODEL, edges=n_edges, seed=seed)
-    rng = np.random.default_rng(seed)
-    rows, names = rng.permutation(n_edges), rng.permutation(network.n_nodes)
-    shuffled = replace(network, edges=names[network.edges[rows]], times=network.times[rows])
+    edges, rows = shuffled(network.edges, seed)
+    as_saved = replace(network, edges=edges, times=rows)
     yield Case(
         "directed: simulate",
         partial(graphage.simulate, MODEL, edges=n_edges, seed=seed),
         "networkx.scale_free_graph",
         partial(nx.scale_free_graph, network.n_nodes, 0.3, 0.4, 0.3, 1, 1, seed=seed),
     )
-    for name, data in ("rows in order", network), ("rows shuffled", shuffled):
+    for name, data in ("rows in order", network), ("rows shuffled", as_saved):
         yield Case(
             f"directed: fit by history, {name}",
             partial(fit_with_errors, data, method="history"),
@@ -50,7 +52,7 @@ def cases(n_edges, seed):
             offset_found,
         )
     for method in ("joint", "snapshot", "extremes"):
-        ours = partial(fit_with_errors, shuffled, method=method, ignore_times=True)
+        ours = partial(fit_with_errors, as_saved, method=method, ignore_times=True)
         yield Case(f"directed: fit by {method}, with errors", ours, accuracy=offset_found)
     extended = graphage.simulate(EXTENDED, edges=n_edges, seed=seed)
     ours = partial(fit_with_errors, extended, extensions="all")
@@ -66,9 +68,18 @@ def cases(n_edges, seed):
             partial(exponent_by_powerlaw, in_degrees),
             lambda found: f"exponent {found.exponent:.2f} (limit {MODEL.limit_law.iota_in:.2f})",
         )
+    if n_edges < 2000:  # too few for two regimes
+        return
     regimes = graphage.Piecewise([MODEL, replace(MODEL, delta_in=2)], [n_edges // 2])
     yield Case(
         "change points",
         partial(graphage.change_points, graphage.simulate(regimes, edges=n_edges, seed=seed)),
         accuracy=lambda found: f"found {found.positions.tolist()} (true {n_edges // 2})",
     )
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "directed.csv"
+        write = command("simulate", "--model", "directed", "--edges", n_edges, "-o", file)
+        write()
+        yield Case("command: simulate directed", write)
+        for name in ("fit", "changes", "tail"):
+            yield Case(f"command: {name} directed", command(name, file, "--directed"))

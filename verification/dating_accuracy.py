@@ -15,7 +15,7 @@ import argparse
 from functools import partial
 
 import numpy as np
-from directed_common import Run
+from checks import Run
 
 import graphage
 from graphage.parallel import run_each

@@ -10,7 +10,8 @@
 from dataclasses import replace
 
 import numpy as np
-from directed_common import P0, Run
+from checks import Run
+from directed_common import P0
 
 import graphage
 from graphage import Corrupted, DirectedAttachment, Piecewise

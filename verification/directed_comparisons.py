@@ -9,7 +9,8 @@ linear model that addition amounts to.
 from dataclasses import replace
 
 import numpy as np
-from directed_common import METHODS, P0, Run, draw_degrees, estimates, panels
+from checks import Run
+from directed_common import METHODS, P0, draw_degrees, estimates, panels
 
 import graphage
 from graphage import Corrupted
@@ -58,7 +59,7 @@ def compare_clean(run):
         panel.set_xticks(5 * np.arange(len(ALPHAS)) + 1.5, ALPHAS)
         panel.set(xlabel="true alpha", title=f"error in {name}")
     axes[0].legend(fontsize=8)
-    run.save(figure, "clean")
+    run.save(figure, "directed_clean")
 
 
 def compare_corrupted(run):
@@ -88,7 +89,7 @@ def compare_corrupted(run):
             panel.axhline(TRUTH[name], color="grey", linestyle=":")
             panel.set(title=name, xlabel=f"rate of {kind}")
     axes[0, 0].legend(fontsize=8)
-    run.save(figure, "corrupted")
+    run.save(figure, "directed_corrupted")
 
 
 def compare_superstar(run):
@@ -117,7 +118,7 @@ def compare_superstar(run):
                 "#999999" if method == "history" else METHODS[method],
             )
             panel.set(xlabel=f"{side}-degree", title=method)
-    run.save(figure, "superstar")
+    run.save(figure, "directed_superstar")
 
 
 def main():

@@ -9,7 +9,8 @@ At (alpha, beta, gamma, delta_in, delta_out) = (0.3, 0.4, 0.3, 1, 1):
 """
 
 import numpy as np
-from directed_common import METHODS, P0, Run, covers, estimates
+from checks import Run
+from directed_common import METHODS, P0, covers, estimates
 
 import graphage
 

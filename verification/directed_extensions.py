@@ -12,7 +12,8 @@ The last table has no tolerance: it gives the mean of each estimator that ignore
 from dataclasses import replace
 
 import numpy as np
-from directed_common import METHODS, P0, Run, covers, estimates
+from checks import Run
+from directed_common import METHODS, P0, covers, estimates
 
 import graphage
 

@@ -8,7 +8,8 @@
 """
 
 import numpy as np
-from directed_common import P0, Run, panels
+from checks import Run
+from directed_common import P0, panels
 
 import graphage
 
@@ -82,7 +83,7 @@ def main():
     figure, axes = panels(1, 3)
     for check, panel in zip((check_hill, check_density, check_angles), axes, strict=True):
         check(run, panel)
-    run.save(figure, "limits")
+    run.save(figure, "directed_limits")
     run.finish()
 
 

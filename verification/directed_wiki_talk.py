@@ -10,7 +10,8 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from directed_common import METHODS, PROJECT, Run, draw_degrees, panels
+from checks import PROJECT, Run
+from directed_common import METHODS, draw_degrees, panels
 
 import graphage
 
@@ -55,7 +56,7 @@ def draw(run, full, reduced, changes):
         degrees = [np.bincount(each.edges[:, end]) for each in (reduced, *twins)]
         draw_degrees(panel, degrees[0], degrees[1:], METHODS["joint"])
         panel.set(xlabel=f"{side}-degree", title="reduced, over 20 simulations")
-    run.save(figure, "wiki_talk")
+    run.save(figure, "directed_wiki_talk")
 
 
 def main():
