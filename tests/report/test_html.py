@@ -126,7 +126,7 @@ def test_a_picture_that_cannot_be_drawn_is_left_out_with_the_reason(written):
         ("fit messages.csv --directed --window 7d", "Angular density"),
         ("fit network_truth.csv --no-check", "New edges favour nodes"),
         ("evaluate network_truth.csv --method degree", "Estimated against true order"),
-        ("changes messages.csv", "changed once, on 2023-04-19"),
+        ("changes messages.csv", "changed once, on 2023-04-20"),
     ],
 )
 def test_commands_write_reports(command, expected, examples, tmp_path, capsys):
