@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
+from graphage import progress
 from graphage.cli.options import Input, Json, Output, Report
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.io.destinations import (
@@ -100,17 +101,19 @@ def date(
         from graphage.io.tree_writing import require_tree
 
         require_tree(network)
-    history = graphage.date(
-        network,
-        method=method,
-        gamma=gamma,
-        root=root[0] if root and len(root) == 1 else root,
-        check=check,
-        seed=seed,
-        direction=direction,
-        **{name: value for name, value in sampler.items() if value is not None},
-    )
-    say(history.summary(), *summary.oldest_nodes(history, oldest))
+    with progress.job("Dating"):
+        history = graphage.date(
+            network,
+            method=method,
+            gamma=gamma,
+            root=root[0] if root and len(root) == 1 else root,
+            check=check,
+            seed=seed,
+            direction=direction,
+            **{name: value for name, value in sampler.items() if value is not None},
+        )
+        said = history.summary(), *summary.oldest_nodes(history, oldest)
+    say(*said)
     if report is not None:
         history.report(report, title=data.file.name)
     if nodes is not None:

@@ -18,6 +18,7 @@ from graphage.structure.arrivals import Arrivals
 from graphage.structure.graph import Graph
 
 LARGEST_CONDITIONED = 5_000
+_TOO_NOISY = 0.015  # beyond this loss of correlation the learner does as well
 
 
 class Explanation:
@@ -109,7 +110,7 @@ class ByAttachment(Explanation):
         if self.method != "auto" or self.graph.n_edges > LARGEST_CONDITIONED:
             return None
         posterior = self._run("mcmc", edge_dates)
-        return posterior if posterior.diagnostics["converged"] else None
+        return posterior if posterior.diagnostics["noise_loss"] < _TOO_NOISY else None
 
     def _run(self, method: str, dates: Floats | None = None) -> Posterior:
         return run_engine(

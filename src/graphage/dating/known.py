@@ -17,17 +17,20 @@ from graphage.dating.explanations import Explanation
 from graphage.dating.known_dates import KnownDates
 from graphage.dating.known_nodes import births_scale, estimate_from_nodes
 from graphage.dating.learner_features import Shape
+from graphage.dating.learner_nearby import learn_nearby
 from graphage.dating.timeline import Dated, NodeTimeline, Timeline
 from graphage.network import counted
 from graphage.posterior.base import Posterior, rank_spread
-from graphage.posterior.placed import PlacedPosterior
+from graphage.posterior.placed import PlacedPosterior, Slots
 from graphage.structure.lineage import Lineage
 from graphage.structure.ranks import correlation, mean_ranks
 from graphage.structure.rooting import root_by_dates, root_by_lengths
 
+_LARGEST_CONTEST = 100_000  # edges; above this, a model that the dates bear out is not challenged
+
 _NOT_RANDOM = (
     "The dated edges are not a random sample: they differ from the rest in where they lie. They "
-    "cannot show how well the rest are dated, so intervals are wide and no accuracy is promised."
+    "cannot show how well the rest are dated, so no accuracy is promised."
 )
 _TOO_FEW = (
     "The model does not fit this network, and it takes {} dated edges, not all of one date, to "
@@ -53,15 +56,19 @@ class DatedRun:
         has_loose_nodes = dates.graph.n_closures and model.younger_ends is None
         if has_loose_nodes and dates.n_undated and n_dated_nodes > max(dates.count, 1):
             return self._from_nodes()
-        if is_auto and dates.are_of_tips and self._needs_clock:
+        if is_auto and dates.are_of_tips and (model.is_rejected or self._conditioned is None):
             return self._from_tips()
         if not dates.n_undated:
             posterior = self._resolve_ties()
-        elif is_auto:
+        elif is_auto and not dates.are_of_tips:
             posterior = self._choose()
         else:
             posterior = self._conditioned or self._from_model()
-        return Dated(posterior, Timeline(posterior, dates), self._expected(posterior))
+        expected = self._expected(posterior)
+        is_conditioned = not isinstance(posterior, PlacedPosterior)
+        if is_conditioned and not dates.are_of_tips and not self._is_random:
+            posterior.notes, expected = (*posterior.notes, _NOT_RANDOM), None
+        return Dated(posterior, Timeline(posterior, dates), expected)
 
     @cached_property
     def _is_contradicted(self) -> bool:
@@ -85,17 +92,13 @@ class DatedRun:
         return quiet**2 * (explained / total) ** 0.5 if total else 0.0
 
     @cached_property
-    def _needs_clock(self) -> bool:
-        return self.model.is_rejected or self._conditioned is None
-
-    @cached_property
     def _by_model(self) -> placing.Estimate:
         return placing.from_model(self.model.posterior)
 
     @cached_property
     def _is_random(self) -> bool:
         dates = self.dates
-        return dates.count < placing.FEWEST_TO_CALIBRATE or dates.look_random(self._by_model.share)
+        return not dates.can_be_compared or dates.look_random(self._by_model.share)
 
     @cached_property
     def _truth(self) -> Floats:
@@ -120,13 +123,18 @@ class DatedRun:
         fewest = learner.FEWEST_DATES if is_rejected else placing.FEWEST_TO_OVERRULE
         if dates.count < fewest or dates.are_all_equal:
             return (None if is_rejected else self._conditioned) or self._from_model()
-        if is_rejected or not self._is_random or self._dates_refute_model():
-            return self._learned(1.0)
-        if (conditioned := self._conditioned) is not None and not self._beats(conditioned):
-            return conditioned
-        truth = self._truth[self._lesson.tested]
-        weight = placing.learner_weight(self._by_model, self._lesson, truth)
-        return self._learned(weight) if weight else self._from_model()
+        if is_rejected or (self._is_random and self._dates_refute_model()):
+            return self._learned(self._lesson)
+        if not self._is_random:  # held-out dates would say nothing of the undated edges
+            return self._conditioned or self._from_model()
+        if (conditioned := self._conditioned) is not None:
+            is_beaten = dates.graph.n_edges <= _LARGEST_CONTEST and self._beats(conditioned)
+            return self._learned(self._lesson) if is_beaten else conditioned
+        model = self._by_model
+        forecast = learner.Forecast(model.share, np.sqrt(model.variance) + 1e-4)
+        lesson = learn_nearby(dates.graph, forecast, dates.rows, self._truth[dates.rows], self.rng)
+        weight = placing.learner_weight(model, lesson, self._truth[lesson.tested])
+        return self._learned(placing.blend(model, lesson, weight)) if weight else self._from_model()
 
     def _dates_refute_model(self) -> bool:
         """Whether the model, which has not seen the dates, does far worse on them than it says."""
@@ -142,22 +150,29 @@ class DatedRun:
         at_worst = placing.correlation_range(achieved, len(tested), 2.5)[0]
         return at_worst > (self._expected(conditioned) or 0) + 0.02
 
-    def _learned(self, weight: float) -> Posterior:
-        lesson = placing.blend(self._by_model, self._lesson, weight)
+    def _learned(self, lesson: learner.Lesson) -> Posterior:
         estimate = placing.calibrated(lesson, self.dates, self.rng)
-        posterior = self._place("learned", estimate)
+        # The learner may see a difference between dated and undated edges that the model cannot.
+        seen = lesson.edges.mean.copy()
+        seen[lesson.tested] = lesson.held_out.mean
+        is_random = self._is_random and self.dates.look_random(seen)
+        slots = placing.even_slots(self.dates)
+        if not is_random:
+            slots, estimate = placing.uneven_slots(self.dates, estimate)
+        posterior = self._place("learned", estimate, slots)
         held_out = correlation(lesson.held_out.mean, self._truth[lesson.tested])
         posterior.diagnostics = {
             "converged": True,
             "model_method": self.model.posterior.method,
-            "learner_weight": weight,
             "held_out_edges": len(lesson.tested),
             "held_out_correlation": held_out,
         }
         posterior.tested_on_dates = True
         if self.dates.count < placing.FEWEST_TO_CALIBRATE:
             posterior.no_certainty = _TOO_FEW.format(placing.FEWEST_TO_CALIBRATE)
-        elif self._is_random:
+        elif not is_random:
+            posterior.notes += (_NOT_RANDOM + " The intervals are wide for that reason.",)
+        else:
             posterior.notes += (
                 f"Intervals and the expected correlation were measured on "
                 f"{counted(len(lesson.tested), 'dated edge')}, each hidden in turn.",
@@ -167,24 +182,23 @@ class DatedRun:
     def _from_model(self) -> Posterior:
         """Leave the undated edges where the model has them, and put the dated ones in order."""
         model = self.model.posterior
-        posterior = self._place(model.method, self._by_model)
+        if self._is_random:
+            posterior = self._place(model.method, self._by_model, placing.even_slots(self.dates))
+        else:
+            slots = placing.model_slots(self.dates, self._by_model, self.rng)
+            unpromised = self._by_model._replace(expected_correlation=None)
+            posterior = self._place(model.method, unpromised, slots)
+            posterior.notes += (_NOT_RANDOM,)
         posterior.no_certainty, posterior.diagnostics = model.no_certainty, model.diagnostics
         posterior.notes += model.notes
         if self.dates.count > 1:
             posterior.notes += ("The dates set the scale and the order of the dated edges only.",)
         return posterior
 
-    def _place(self, method: str, estimate: placing.Estimate) -> Posterior:
-        dates = self.dates
-        if self._is_random:
-            slots = placing.even_slots(dates)
-        else:
-            slots, estimate = placing.uneven_slots(dates, estimate)
-        posterior = placing.place(
-            dates, method, estimate, slots, ties=self._tie_breaker(), apart=self._told_apart()
+    def _place(self, method: str, estimate: placing.Estimate, slots: Slots) -> PlacedPosterior:
+        return placing.place(
+            self.dates, method, estimate, slots, ties=self._tie_breaker(), apart=self._told_apart()
         )
-        posterior.notes += () if self._is_random else (_NOT_RANDOM,)
-        return posterior
 
     def _tie_breaker(self) -> tuple[Floats, float] | None:
         """The model's shares, trusted as far as they follow the order between dates."""
@@ -210,14 +224,8 @@ class DatedRun:
         if dates.have_ties and trusts_model and self._conditioned is not None:
             return self._conditioned
         unused = np.zeros(dates.graph.n_edges)
-        posterior = placing.place(
-            dates,
-            "learned" if model.method == "auto" else model.method,
-            placing.Estimate(unused, unused),
-            placing.even_slots(dates),
-            ties=self._tie_breaker(),
-            apart=self._told_apart(),
-        )
+        method = "learned" if model.method == "auto" else model.method
+        posterior = self._place(method, placing.Estimate(unused, unused), placing.even_slots(dates))
         spread = float(np.std(posterior.edges.mean)) / rank_spread(dates.graph.n_edges)
         posterior.promised_correlation, posterior.tested_on_dates = min(spread, 1.0), True
         if dates.are_all_equal and dates.count > 1:
@@ -251,13 +259,13 @@ class DatedRun:
     def _from_nodes(self) -> Dated:
         dates = self.dates
         times, shares = births_scale(dates)
-        estimate = estimate_from_nodes(dates, self._by_model)
+        estimate = estimate_from_nodes(dates, self._by_model, not self.model.is_rejected)
         slots = placing.slots_at(dates, np.interp(dates.edges[dates.rows], times, shares))
-        posterior = placing.place(dates, "learned", estimate, slots, ties=self._tie_breaker())
-        posterior.tested_on_dates = True
+        posterior = self._place("learned", estimate, slots)
+        posterior.no_certainty = self.model.posterior.no_certainty
         posterior.notes += (
-            "Each edge was placed at or after the date of its younger end. No edge's date tests "
-            "that, so the intervals rest on the model and no accuracy is promised.",
+            "Each edge was placed at or after the date of its younger end. Only edges' dates "
+            "could test that, so no accuracy is promised.",
         )
         scale = shares * (dates.graph.n_edges - 1), times
         return Dated(posterior, Timeline(posterior, dates, scale), None)

@@ -79,12 +79,17 @@ class KnownDates:
         is_beyond_chance = n_dated_tips == n_tips or by_chance >= 12
         return is_beyond_chance and self.count - n_dated_tips <= by_chance / 4
 
+    @property
+    def can_be_compared(self) -> bool:
+        """Whether there are enough dated edges, and enough undated ones, to tell them apart."""
+        return min(self.count, self.n_undated) >= 10
+
     def look_random(self, rank: Floats) -> bool:
         """Whether the dated edges resemble the others, in estimated rank, degrees and company.
 
         Only a difference that is both large and far beyond chance counts against them.
         """
-        if not self.count or not self.n_undated:
+        if not self.can_be_compared:
             return True
         graph = self.graph
         # Every dated edge and a fixed number of others say enough, however large the graph.
@@ -144,7 +149,7 @@ class KnownDates:
         is_new = born[ends] == times[:, None]
         twins, n_twins = components(ends[is_new.all(axis=1)], n_pieces)
         attached = twins[ends[is_new & ~is_new[:, ::-1]]]
-        return n_twins - np.count_nonzero(np.bincount(attached)) - graph.n_components
+        return n_twins - int(np.count_nonzero(np.bincount(attached))) - graph.n_components
 
 
 def _brought_with_nodes(graph: Graph, dates: Floats, younger: Ints | None) -> Floats:

@@ -10,9 +10,10 @@ from graphage.arrays import Floats
 from graphage.dating.known_dates import KnownDates
 from graphage.dating.known_placing import Estimate
 from graphage.posterior.base import first_ranks
-from graphage.structure.ranks import correlation, mean_ranks
+from graphage.structure.graph import Graph
 
-_TRUST_IN_MODEL = 5.0  # in dated nodes
+_USUAL_SLOPES = np.array([1.0, 0.2])
+_TRUST_IN_MODEL = 0.5  # a ridge penalty, worth about ten dated nodes
 
 
 def births_scale(dates: KnownDates) -> tuple[Floats, Floats]:
@@ -21,47 +22,52 @@ def births_scale(dates: KnownDates) -> tuple[Floats, Floats]:
     return distinct, (np.cumsum(count) - (count - 1) / 2) / (count.sum() + 1)
 
 
-def estimate_from_nodes(dates: KnownDates, model: Estimate) -> Estimate:
+def estimate_from_nodes(dates: KnownDates, model: Estimate, model_holds: bool) -> Estimate:
     """Each edge's share of the way through the history."""
-    graph = dates.graph
-    birth, doubt = _births(dates, first_ranks(graph, model.share))
-    one, other = graph.edges.T
-    is_tied = birth[one] == birth[other]
-    younger = np.where(birth[one] > birth[other], one, other)
-    n_older = np.bincount(younger[~is_tied], minlength=graph.n_nodes).astype(float)
-    n_older += np.bincount(graph.edges[is_tied].ravel(), minlength=graph.n_nodes) / 2
-    later = 1 - 1 / np.maximum(
-        (n_older[younger] + n_older[one + other - younger] * is_tied) / (1 + is_tied), 1
-    )
-    left = 1 - birth[younger]
-    variance = left**2 * (later / 3 - later**2 / 4) + np.maximum(doubt[one], doubt[other])
-    return Estimate(birth[younger] + left * later / 2, variance)
-
-
-def _births(dates: KnownDates, by_model: Floats) -> tuple[Floats, Floats]:
-    """Each node's birth as a share, and the variance of that."""
     graph, dated = dates.graph, ~np.isnan(dates.nodes)
+    one, other = graph.edges.T
+    known = np.where(dated, np.interp(dates.nodes, *births_scale(dates)), np.nan)
+    by_model = first_ranks(graph, model.share)
+    birth, trust, unexplained = _births(dates, known, by_model)
+    share, variance = _given_births(graph, birth)
+    # The model knows more of an edge than its ends' births say, which counts while they are open.
+    is_younger_open = ~dated[np.where(birth[one] > birth[other], one, other)]
+    share += trust * is_younger_open * (model.share - _given_births(graph, by_model)[0])
+    if model_holds:  # the model and the births err in different ways
+        share = model.share + (0.4 + 0.4 * dated.mean()) * (share - model.share)
+    floor = np.nan_to_num(np.fmax(known[one], known[other]))
+    share = np.maximum(share, floor + is_younger_open * (1 - floor) / 3).clip(0.01, 0.99)
+    n_open = 2 - dated[one].astype(int) - dated[other]
+    variance += unexplained * (1 - floor) * np.where(is_younger_open, 1, n_open / 3)
+    return Estimate(share, variance + share * (1 - share) / (dated.sum() + 2))
+
+
+def _given_births(graph: Graph, birth: Floats) -> tuple[Floats, Floats]:
+    """The mean and variance of each edge's share, if the nodes were born at these."""
+    at_ends = birth[graph.edges]
+    is_younger = (1 + np.sign(at_ends - at_ends[:, ::-1])) / 2
+    n_older = np.bincount(graph.edges.ravel(), is_younger.ravel())[graph.edges]
+    is_later = 1 - 1 / np.maximum(np.sum(is_younger * n_older, axis=1), 1)
+    left = 1 - at_ends.max(axis=1)
+    return 1 - left + left * is_later / 2, left**2 * (is_later / 3 - is_later**2 / 4)
+
+
+def _births(dates: KnownDates, known: Floats, by_model: Floats) -> tuple[Floats, float, float]:
+    """Regress births on the model's and the neighbours'; also give the model's slope and the error.
+
+    ``known`` holds the dated nodes' shares, and NaN for the rest.
+    """
+    graph, dated = dates.graph, ~np.isnan(known)
     offset, neighbour, _ = graph.adjacency
-    known = np.interp(dates.nodes[dated], *births_scale(dates))
-    centred = np.zeros(graph.n_nodes)
-    centred[dated] = known - 0.5
-    around = np.add.reduceat(centred[neighbour], offset[:-1])
+    around = np.add.reduceat(np.nan_to_num(known - by_model)[neighbour], offset[:-1])
     around /= np.add.reduceat(dated[neighbour], offset[:-1], dtype=float) + 1
-    shape = (mean_ranks(by_model) + 0.5) / graph.n_nodes - 0.5
-    features = np.array([shape, around])
-    trust = _TRUST_IN_MODEL / 12
-    gram = np.einsum("ij,kj->ik", features[:, dated], features[:, dated]) + trust * np.eye(2)
-    slopes = np.linalg.solve(
-        gram, np.sum(features * centred, axis=1) + trust * np.array([0.7, 0.3])
-    )
-    birth = (0.5 + slopes[0] * shape + slopes[1] * around).clip(0.02, 0.98)
-    unexplained = 1 - max(correlation(birth[dated], known), 0) ** 2 if dated.sum() >= 10 else 1
-    birth[dated] = known
-    # A node cannot come before all its neighbours, nor after an edge of its own.
-    eldest = np.minimum.reduceat(birth[neighbour], offset[:-1])
-    birth = np.maximum(birth, np.where(eldest > 0.1, eldest + (1 - eldest) / 3, 0))
+    features = np.array([by_model - by_model.mean(), around])
+    seen, miss = features[:, dated], known[dated] - 0.5
+    gram = np.einsum("ij,kj->ik", seen, seen) + _TRUST_IN_MODEL * np.eye(2)
+    slopes = np.linalg.solve(gram, np.sum(seen * miss, axis=1) + _TRUST_IN_MODEL * _USUAL_SLOPES)
+    birth = (0.5 + slopes[0] * features[0] + slopes[1] * around).clip(0.02, 0.98)
+    unexplained = (np.sum((birth - known)[dated] ** 2) + 3 / 12) / (dated.sum() + 3)
+    # No node comes after an edge of its own.
     first_edge = first_ranks(graph, np.fmin(dates.edges, np.inf))
     birth = np.minimum(birth, np.interp(first_edge, *births_scale(dates), right=1.0))
-    birth[dated] = known
-    sampling = birth * (1 - birth) / (dated.sum() + 2)
-    return birth, sampling + np.where(dated, 0, unexplained / 12)
+    return np.where(dated, known, birth), float(np.clip(slopes[0], 0, 1)), float(unexplained)

@@ -135,6 +135,12 @@ def uneven_slots(dates: KnownDates, estimate: Estimate) -> tuple[Slots, Estimate
     return _slots(dates, evenly**power, 2), vague(Estimate(share, estimate.variance))
 
 
+def model_slots(dates: KnownDates, model: Estimate, rng: np.random.Generator) -> Slots:
+    """Dated edges that are no random sample lie where the model expects edges like them."""
+    drawn = rng.normal(model.share[dates.rows], np.sqrt(model.variance[dates.rows]))
+    return slots_at(dates, np.sort(drawn).clip(0.01, 0.99))
+
+
 def slots_at(dates: KnownDates, share: Floats) -> Slots:
     """Put ``dates.rows`` at these rising shares of all edges, of which none is sure."""
     return _slots(dates, share, 2)

@@ -44,7 +44,7 @@ class Shape:
         self.pair = graph.representative
         offset, neighbour, _ = graph.adjacency
         self.mean_around = csr_array((np.repeat(1 / degree, graph.degree), neighbour, offset))
-        triangles = self.shared.count.astype(np.float32)
+        triangles = self.shared.triangles.astype(np.float32)
         at_node = np.bincount(self.ends.ravel(), np.repeat(triangles, 2))
         by_node = [
             np.log(degree),

@@ -96,6 +96,9 @@ class NodeEffects:
         in_group = 1 / self._degree[node]
         in_group[2 * len(rows) :] /= 2
         weight[:, 0] = in_group / np.bincount(row, in_group)[row]
+        # A node with two weights in one row would be relaxed twice too far.
+        loops = np.flatnonzero(one == other)
+        weight[loops], weight[len(rows) + loops] = 1, 0
         return row, node, weight
 
 

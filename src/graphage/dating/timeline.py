@@ -75,6 +75,12 @@ class Timeline:
             for by_node, by_edge in zip(times, self.edges, strict=True):
                 by_node[lineage.child[is_rooted]] = by_edge[is_rooted]
             is_certain &= ~graph.in_rooted_component
+            # A root came a generation before its first child.
+            waits = (self.edges.time - self.edges.time[lineage.above])[lineage.above >= 0]
+            if len(waits := waits[waits > 0]):
+                times.time[graph.roots] = latest.time[graph.roots] - np.median(waits)
+                times.low[graph.roots] = latest.low[graph.roots] - 2 * np.quantile(waits, 0.9)
+                times.high[graph.roots] = latest.high[graph.roots]
         times = Times(*(np.where(is_certain, *pair) for pair in zip(latest, times, strict=True)))
         times = Times(*(np.where(np.isinf(each), np.nan, each) for each in times))
         return times.with_known(self.dates.nodes)

@@ -42,7 +42,9 @@ def weigh_ageing(graph: Graph, lineage: Lineage, gamma: float, rng: np.random.Ge
     sizes = sizes[sizes > 0]
     largest = int(sizes.max())
     # One hub says nothing against ageing elsewhere, so the comparison stops at gamma = 1.
-    model = Attachment(min(gamma, 1.0), 1.0)
+    # A phylogeny has no hubs by its nature, which says nothing for a falling kernel.
+    is_sampled = is_phylogeny(graph, lineage)
+    model = Attachment(float(np.clip(gamma, 0 if is_sampled else -np.inf, 1)), 1.0)
     n_trees = int(np.clip(2e5 // largest, 1, 100))
     # The first s edges of a simulated tree are a simulated tree of s edges.
     totals = np.array([_total_depths(model, largest, rng)[sizes - 1] for _ in range(n_trees)])
@@ -55,8 +57,8 @@ def weigh_ageing(graph: Graph, lineage: Lineage, gamma: float, rng: np.random.Ge
         return Ageing(0.0, excess)
     # Both rules were read off simulated outbreaks and birth-death phylogenies. A phylogeny's tips
     # are samples, which can come long after their parents whatever their depth.
-    if is_phylogeny(graph, lineage):
-        return Ageing(0.05 * (excess - 1) ** 2.5, excess)
+    if is_sampled:
+        return Ageing(0.07 * (excess - 1) ** 2.5, excess)
     return Ageing(0.3 * (excess - 1), excess)
 
 

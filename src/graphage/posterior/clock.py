@@ -24,7 +24,7 @@ from graphage.structure.graph import Graph
 from graphage.structure.lineage import Lineage
 from graphage.structure.ranks import mean_ranks
 
-_LENGTH_WEIGHTS = 3.0 ** np.arange(-1, 13)  # per mean length
+_LENGTH_WEIGHTS = np.r_[3.0 ** np.arange(-1, 9), 1e5, 1e6, 1e9]  # per mean length
 _FEWEST_CONTRASTS = 4
 _N_TASKS = 8
 # How far off the waits' scale may be, as a standard deviation of its logarithm.
@@ -32,11 +32,12 @@ _DOUBT_OF_CLOCK, _DOUBT_WITHOUT_CLOCK = 0.3, 1.2
 
 
 class Pace(NamedTuple):
-    """The mean and variance of the wait per unit of span, and the doubt about their scale."""
+    """The mean and variance of the wait per unit of span, and the doubts about both."""
 
     mean: float
     variance: float
     doubt: float
+    mean_doubt: float
     length_weight: float = 0.0
 
 
@@ -111,10 +112,8 @@ class ClockPosterior(Posterior):
 
     def _draw(self, offset: float, rng: np.random.Generator) -> Floats:
         """Every node's time, with the waits' scale ``offset`` standard deviations from its fit."""
-        mean, variance, doubt, length_weight = self.pace
-        scale = np.exp(doubt * offset)
-        if not length_weight and doubt == _DOUBT_WITHOUT_CLOCK:
-            mean *= scale
+        mean = self.pace.mean * np.exp(self.pace.mean_doubt * offset)
+        variance = self.pace.variance * np.exp(2 * self.pace.doubt * offset)
         sweeps = int(np.clip(2e6 // self.graph.n_edges, 3, 20))
         times = np.empty(self.graph.n_nodes)
         times[self._lineage.forest.node] = moves.draw_times(
@@ -123,7 +122,7 @@ class ClockPosterior(Posterior):
             self._below,
             self._ceiling,
             mean,
-            variance * scale**2,
+            variance,
             sweeps,
             rng,
         )
@@ -181,17 +180,19 @@ def _regress(parent: Ints, span: Floats, known: Floats) -> _Fit:
 
 
 def _fit_pace(parent: Ints, lengths: Floats, known: Floats, is_sampled: bool) -> Pace:
-    """``known`` has a standard deviation of 1, and ``lengths`` a mean of 1 or 0."""
+    """``known`` starts at 0 and has a standard deviation of 1, and ``lengths`` a mean of 1 or 0."""
     plain = _regress(parent, np.ones(len(parent)), known)
+    if lengths.any() and np.nanmax(known) == 0:  # one date gives no pace, so lengths are trusted
+        return Pace(0.01, 1e-3, _DOUBT_OF_CLOCK, 0.0, 100.0)
     if lengths.any():
         fits = {weight: _regress(parent, 1 + weight * lengths, known) for weight in _LENGTH_WEIGHTS}
         weight = max(fits, key=lambda weight: fits[weight].log_likelihood)
         fit = fits[weight]
         if fit.z_score > 2 and fit.log_likelihood > plain.log_likelihood + 2:
-            return Pace(fit.pace, fit.noise, _DOUBT_OF_CLOCK, float(weight))
+            return Pace(fit.pace, fit.noise, _DOUBT_OF_CLOCK, 1.5 / fit.z_score, float(weight))
     spread = float(np.sqrt(plain.noise))
     if plain.pace > spread and plain.z_score > 4:  # generations are of a regular length
-        return Pace(plain.pace, plain.noise, _DOUBT_OF_CLOCK)
+        return Pace(plain.pace, plain.noise, _DOUBT_OF_CLOCK, 1.5 / plain.z_score)
     # Waits are now exponential, and their mean should be the contrasts' spread. But when related
     # tips differ in date nearly as much as any two, the period of sampling has cut that spread
     # short. When they hardly differ, the earliest tip below a node leaves little to improve on.
@@ -199,5 +200,5 @@ def _fit_pace(parent: Ints, lengths: Floats, known: Floats, is_sampled: bool) ->
     if is_sampled:
         wait = spread * float(np.clip((spread / 0.35) ** 2.5, 0.15, 2.5))
     else:
-        wait = spread * float(np.clip(plain.pace / spread, 0.15, 1))
-    return Pace(wait, wait**2, _DOUBT_WITHOUT_CLOCK)
+        wait = spread * float(np.clip(plain.pace / spread, 0.04, 1))
+    return Pace(wait, wait**2, _DOUBT_WITHOUT_CLOCK, _DOUBT_WITHOUT_CLOCK)

@@ -60,7 +60,8 @@ class PlacedPosterior(Posterior):
             return rank
         known = np.full(n_edges, np.nan)
         known[rows] = rank[rows]
-        known[rows] = lineage.in_order(known)[rows].clip(first, last)
+        in_order = (lineage.latest_above(known)[rows] + lineage.earliest_below(known)[rows]) / 2
+        known[rows] = in_order.clip(first, last)
         floor, ceiling = (bound.clip(0, n_edges - 1) for bound in lineage.bounds(known))
         margin = np.minimum(caution * self._sd, caution * (ceiling - floor) / 1.5)
         rank = lineage.in_order(rank.clip(floor + margin, ceiling - margin))

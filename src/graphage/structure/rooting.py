@@ -24,7 +24,7 @@ def root_by_lengths(graph: Graph, lengths: Floats, node_dates: Floats | None = N
     counts |= (graph.degree == 1) & (np.bincount(tree, counts) < 2)[tree]
 
     def total(values: Floats) -> Floats:
-        return np.bincount(tree, values * counts)[tree]
+        return np.bincount(tree, values * counts).astype(float)[tree]
 
     def at_nodes(at_tops: Floats, steps: Floats) -> Floats:
         values = at_tops.copy()

@@ -13,13 +13,14 @@ _SMALL_GROUP = 24  # an end with more edges than this belongs to too many groups
 
 
 class SharedNeighbours(NamedTuple):
-    """``count`` is per edge. Edge e's *witnesses* are ``node[start[e]:start[e] + listed[e]]``.
+    """How many ``triangles`` each edge is in, and its *witnesses*.
 
     A witness is a shared neighbour of low degree, and so a likely member of a small group (the
-    authors of one paper, say) that the edge arrived with.
+    authors of one paper, say) that the edge arrived with. Those of edge e are
+    ``node[start[e]:start[e] + listed[e]]``.
     """
 
-    count: Ints
+    triangles: Ints
     start: Ints
     listed: Ints
     node: Ints
@@ -28,7 +29,7 @@ class SharedNeighbours(NamedTuple):
 def shared_neighbours(graph: Graph) -> SharedNeighbours:
     """Find each edge's triangles. In a huge dense graph, edges between hubs are given none.
 
-    >>> shared_neighbours(Graph.of(np.array([[0, 1], [1, 2], [2, 0], [2, 3]]))).count.tolist()
+    >>> shared_neighbours(Graph.of(np.array([[0, 1], [1, 2], [2, 0], [2, 3]])))[0].tolist()
     [1, 1, 1, 0]
     """
     n_by_degree = np.bincount(np.minimum(*graph.degree[graph.edges].T))
