@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from graphage import progress
 from graphage.cli.options import Input, Json, Output, Report
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.io.destinations import REPORT_SUFFIXES, TABLE_SUFFIXES
@@ -55,17 +56,19 @@ def fit(
     check_outputs((output, TABLE_SUFFIXES), (report, REPORT_SUFFIXES), inputs=[data.file, start])
     if model == "directed" and data.directed is None:
         data = replace(data, directed=True)
-    found = graphage.fit(
-        data.load(),
-        model,
-        method=method,
-        ignore_times=ignore_times,
-        start=start,
-        extensions=",".join(extensions or ()),
-        seed=seed,
-    )
-    local = None if window is None else found.local(window)
-    say(found.summary(check=check))
+    with progress.job("Fitting"):
+        found = graphage.fit(
+            data.load(),
+            model,
+            method=method,
+            ignore_times=ignore_times,
+            start=start,
+            extensions=",".join(extensions or ()),
+            seed=seed,
+        )
+        local = None if window is None else found.local(window)
+        summary = found.summary(check=check)
+    say(summary)
     if report is not None:
         found.report(report, title=data.file.name, check=check, window=window)
     if json:

@@ -2,9 +2,9 @@
 
 import os
 import signal
+import socket
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -24,16 +24,29 @@ _COMPILING = "Compiling for this machine; later runs skip this step."
 def interruptible() -> Iterator[None]:
     """Make Ctrl-C end the process without waiting for threads, and leave no partial file."""
 
-    def stop(number: int, _: object) -> None:
+    def stop(number: int, _: object = None) -> None:
         discard_unfinished()
         if os.isatty(2):
             os.write(2, _SHOW_CURSOR)
         os._exit(128 + number)
 
+    def watch() -> None:
+        # Handlers run only when the main thread is in Python, which a long kernel can delay.
+        with listening:
+            while numbers := listening.recv(1):
+                if numbers[0] in previous:
+                    stop(numbers[0])
+
     previous = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    listening, waking = socket.socketpair()
+    waking.setblocking(False)
+    earlier_wakeup = signal.set_wakeup_fd(waking.fileno())
+    threading.Thread(target=watch, daemon=True).start()
     try:
         yield
     finally:
+        signal.set_wakeup_fd(earlier_wakeup)
+        waking.close()
         for number, handler in previous.items():
             signal.signal(number, handler)
 
@@ -44,23 +57,29 @@ class _Display:
     def __init__(self) -> None:
         self._bars: Progress | None = None
         self._tasks: dict[str, TaskID] = {}
-        self._started = 0.0
         self._lock = threading.Lock()
         self._said_compiling = False
 
     def __call__(self, description: str, share: float) -> None:
         with self._lock:
             if self._bars is None:
-                self._bars, self._started = _new_bars(), time.monotonic()
+                self._bars = _new_bars()
+                timer = threading.Timer(_QUIET_SECONDS, self._show, [self._bars])
+                timer.daemon = True
+                timer.start()
             if description not in self._tasks:
-                self._tasks[description] = self._bars.add_task(description, total=1.0)
-            self._bars.update(self._tasks[description], completed=share)
+                self._tasks[description] = self._bars.add_task(description, total=None)
+            if share > 0:  # until then the bar pulses
+                self._bars.update(self._tasks[description], total=1.0, completed=share)
             if share >= 1:
                 self._bars.remove_task(self._tasks.pop(description))
             if not self._tasks:
                 self.close()
-            elif time.monotonic() - self._started > _QUIET_SECONDS:
-                self._bars.start()
+
+    def _show(self, bars: "Progress") -> None:
+        with self._lock:
+            if bars is self._bars:
+                bars.start()
 
     def close(self) -> None:
         if self._bars is not None and self._bars.live.is_started:
@@ -81,7 +100,7 @@ def _new_bars() -> "Progress":
         bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),
         bars.TaskProgressColumn(),
-        bars.TimeRemainingColumn(),
+        bars.TimeRemainingColumn(compact=True),
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from graphage import progress
 from graphage.errors import InputError
 
 PathLike = str | os.PathLike[str]
@@ -48,7 +49,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
         temporary.touch(exist_ok=False)
         if file.exists():  # a private file stays private, while it is written too
             shutil.copymode(file, temporary)
-        yield temporary
+        with progress.job("Writing"):
+            yield temporary
         temporary.replace(file)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None

@@ -7,6 +7,7 @@ from typing import IO
 import polars as pl
 import polars.selectors as cs
 
+from graphage import progress
 from graphage.errors import InputError
 from graphage.io.destinations import TABLE_SUFFIXES, PathLike, check_destination, replacing
 from graphage.io.labels import label_series
@@ -121,14 +122,17 @@ def _write_workbook(frame: pl.DataFrame, file: Path) -> None:
             writers.append((sheet.write_string, None))
         else:
             writers.append((sheet.write, None))
-    for row, cells in enumerate(frame.iter_rows(), start=1):
-        for index, (cell, (write, style)) in enumerate(zip(cells, writers, strict=True)):
-            if cell is not None:
-                write(row, index, cell, style)
-    try:
-        workbook.close()
-    except FileCreateError as error:
-        raise error.args[0] from None
+    with progress.job("Writing the sheet") as update:
+        for row, cells in enumerate(frame.iter_rows(), start=1):
+            for index, (cell, (write, style)) in enumerate(zip(cells, writers, strict=True)):
+                if cell is not None:
+                    write(row, index, cell, style)
+            if row % 5000 == 0:
+                update(row / len(frame))
+        try:
+            workbook.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
 
 
 def _fit_for_sheet(column: pl.Series) -> pl.Series:

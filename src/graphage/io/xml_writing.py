@@ -5,6 +5,7 @@ from xml.sax.saxutils import quoteattr
 
 import polars as pl
 
+from graphage import progress
 from graphage.errors import InputError
 from graphage.io.labels import distinct_text
 from graphage.network import Network
@@ -100,7 +101,9 @@ def _write(stream: IO[bytes], *lines: str) -> None:
 
 def _write_rows(stream: IO[bytes], parts: list[str | pl.Series]) -> None:
     length = next(len(part) for part in parts if isinstance(part, pl.Series))
-    for start in range(0, length, _BLOCK_ROWS):
-        block = (p if isinstance(p, str) else p.slice(start, _BLOCK_ROWS) for p in parts)
-        rows = pl.select(pl.concat_str(map(pl.lit, block), ignore_nulls=True).str.join("\n"))
-        _write(stream, rows.item())
+    with progress.job("Writing the graph") as update:
+        for start in range(0, length, _BLOCK_ROWS):
+            block = (p if isinstance(p, str) else p.slice(start, _BLOCK_ROWS) for p in parts)
+            rows = pl.select(pl.concat_str(map(pl.lit, block), ignore_nulls=True).str.join("\n"))
+            _write(stream, rows.item())
+            update((start + _BLOCK_ROWS) / length)

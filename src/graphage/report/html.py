@@ -38,7 +38,7 @@ def write_report(
 ) -> None:
     """Draw the result's pictures and write its page."""
     check_destination(path, REPORT_SUFFIXES)
-    with progress.job("Writing the report") as update:
+    with progress.job("Drawing the report") as update:
         page = view_of(result).page(result, check=check, window=window)
         replay = None if page.replay is None else page.replay()
         still = None if replay is None else _image(replay.still)
