@@ -2,7 +2,7 @@
 
 from functools import partial
 
-import numpy as np
+from graphs import correlation
 from harness import Case
 
 import graphage
@@ -44,9 +44,5 @@ def _sampler_cases(seed):
             yield Case(
                 f"smc, a million particle-steps at ({gamma}, {b}): {proposal}, {resampling}",
                 partial(date, particles=PARTICLES, proposal=proposal, resampling=resampling),
-                accuracy=_correlation,
+                accuracy=partial(correlation, network.times),
             )
-
-
-def _correlation(history):
-    return f"correlation {np.corrcoef(history.rank, np.arange(SMC_EDGES))[0, 1]:.2f}"
