@@ -87,6 +87,12 @@ def test_labels_stay_text_in_the_page_its_pictures_and_the_notebook(
     assert {label for label in hostile_labels if len(label) <= 22} <= in_pictures
 
 
+def test_the_finding_singles_out_no_node_from_a_tie(written):
+    star = graphage.date([("hub", leaf) for leaf in "abcdefgh"], gamma=1, root="hub")
+    assert "from its root, “hub”" in (words := Parsed(written(star)).text)
+    assert "Next in the estimated order" not in words
+
+
 def test_a_senders_label_stays_text(messages, written):
     labels = [f"<b>${label}$" for label in messages.labels]
     found = graphage.change_points(graphage.Network(messages.edges, labels, messages.times, True))

@@ -151,7 +151,9 @@ def _kernel(fit: "Fit") -> list[str]:
             f"{figure(low)} to {figure(high)}), so twice the edges give {figure(2**gamma)} times "
             "the pull.",
         ]
-    if not math.isnan(share := fit.parameters.get("b", math.nan)):
+    if fit.parameters.get("m", 1) > 1:
+        sentences.append(f"A new node brought {figure(fit.parameters['m'])} edges on average.")
+    elif not math.isnan(share := fit.parameters.get("b", math.nan)):
         sentences.append(f"Of the edges, {percent(share)} brought a new node.")
     return sentences
 

@@ -11,6 +11,7 @@ from graphage.report import goodness, history_plots
 from graphage.report.network_plot import network
 from graphage.report.page import Page, Picture, Tone, Trust
 from graphage.report.replay import replay
+from graphage.report.sketch import standing_out
 from graphage.report.text import listed, percent, quoted, rough_time
 
 if TYPE_CHECKING:
@@ -56,12 +57,16 @@ def _beginning(history: "History") -> list[str]:
         history.network.labels,
         history.root_probability,
     )
-    oldest = [quoted(label) for label in history.oldest(4).drop_nulls("rank")["node"]]
+    oldest = [
+        quoted(labels[graph.node_ids[node]]) for node in standing_out(history.node_ranks.mean, 4)
+    ]
     if len(graph.roots) == graph.n_components == 1 and not history.root_is_guessed:
         root = quoted(labels[graph.node_ids[graph.roots[0]]])
         later = [name for name in oldest if name != root][:3]
         following = [f"Next in the estimated order: {listed(later)}."] if later else []
         return [f"The network grew from its root, {root}.", *following]
+    if chance is None and not oldest:
+        return ["No node stands out as the oldest."]
     if chance is None:
         return [f"The estimated order begins with {listed(oldest[:3])}."]
     best, *others = history_plots.likeliest_roots(chance, 3)
@@ -69,6 +74,8 @@ def _beginning(history: "History") -> list[str]:
     if others and chance[best] - chance[others[0]] < 1e-9:
         sentences, lead = ["No single node stands out as the first."], "Among the likeliest"
         others.insert(0, best)
+    elif not others:
+        sentences = [f"The network began at {name}."]
     elif chance[best] > 0.5:
         sentences = [f"The network probably began at {name} (chance {odds})."]
     else:
@@ -82,7 +89,7 @@ def _beginning(history: "History") -> list[str]:
 
 
 def _span(history: "History") -> list[str]:
-    if history.time is None or np.isnan(history.time).any():
+    if history.time is None or not np.ptp(history.time) > 0:
         return []
     ends = (history.time.min(), history.time.max())
     first, last = (rough_time(time, history.network.time_unit) for time in ends)

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphage.arrays import Floats, Ints
 from graphage.errors import require_count
-from graphage.report.sketch import Sketch
+from graphage.report.sketch import Sketch, standing_out
 from graphage.report.style import GREY, INK, PALE, PLAIN, age_colours
 from graphage.report.text import shorten
 
@@ -88,11 +88,11 @@ def sizes(sketch: Sketch) -> tuple[Floats, Floats]:
 
 def named_nodes(history: "History", sketch: Sketch, count: int | None = None) -> Ints:
     """The drawn nodes that get a name, oldest first: all in a small network, or else three."""
-    if count is None:
-        count = _ALL_NAMED if len(sketch.nodes) <= _ALL_NAMED else 3
-    if not count:
+    if count == 0:
         return np.zeros(0, np.int64)
     rank = history.by_label(history.node_ranks.mean)[sketch.nodes]
+    if count is None and len(rank) > _ALL_NAMED:
+        return standing_out(rank, 3)
     return np.argsort(rank, kind="stable")[:count]
 
 

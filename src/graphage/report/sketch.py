@@ -85,6 +85,17 @@ def oldest_first(rank: Floats) -> Ints:
     return shuffled[np.argsort(rank[shuffled])]
 
 
+def standing_out(rank: Floats, count: int) -> Ints:
+    """The positions of up to ``count`` lowest ranks, less any that tie with one left out.
+
+    >>> standing_out(np.array([5, 0, 5, 5.0]), 3).tolist()
+    [1]
+    """
+    limit = np.partition(rank, count)[count] if count < len(rank) else np.inf
+    chosen = np.flatnonzero(rank < limit)
+    return chosen[np.argsort(rank[chosen], kind="stable")]
+
+
 def _sample(edges: Ints) -> Ints:
     """Pick among edges in order of age: the oldest, some later, and those that join them up."""
     n_edges = len(edges)

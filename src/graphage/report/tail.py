@@ -88,8 +88,8 @@ def page(tail: "Tail", **_: object) -> Page:
         headline=f"The tail index of the {tail.subject} is {figure(tail.index)} (95% interval "
         f"{figure(tail.index - reach)} to {figure(tail.index + reach)}).",
         finding=[
-            f"It was fitted to the {tail.describe_range()}. The exponent of the probabilities is "
-            f"{figure(tail.exponent)}."
+            f"It was fitted to the {tail.count:,} from {figure(tail.minimum)} up.",
+            f"The exponent of the probabilities is {figure(tail.exponent)}.",
         ],
         trust=Trust(
             "caution",
