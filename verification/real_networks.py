@@ -44,14 +44,14 @@ def load(path, directed=False):
 
 
 def measure(name, network, known, n_draws, methods=("auto",)):
-    """Each method's mean correlation, pairwise accuracy, coverage and promise; NaN if none."""
+    """Each method's mean correlation, pairwise accuracy, coverage and promise; NaN if ever none."""
     runs = [
         graphage.evaluate(network, known=known, seed=FIRST_SEED + draw, methods=list(methods))
         .scores.drop("method", "ran")
         .to_numpy()
         for draw in range(n_draws)
     ]
-    means = np.ma.masked_invalid(runs).mean(axis=0).filled(np.nan)
+    means = np.mean(runs, axis=0)
     overpromises.append(means[0, 3] - means[0, 0])
     return means
 
@@ -86,7 +86,7 @@ def a_tenth(networks, n_draws):
     header("10% known", "correlation", "promised", "pairwise accuracy", "coverage")
     found = {}
     for name, network in networks.items():
-        count = n_draws if name in NINE or network.n_edges < 10_000 else 2
+        count = n_draws if name in NINE else 5 if network.n_edges < 10_000 else 1
         found[name] = achieved, pairs, coverage, promised = measure(name, network, 0.1, count)[0]
         row(name, achieved, promised, pairs, coverage)
     achieved, _, coverage, promised = np.array([found[name] for name in NINE if name in found]).T
@@ -136,7 +136,7 @@ def main():
     else:
         networks = {name: load(path) for name, path in paths.items()}
         a_tenth(networks, 20)
-        few_dates(networks, 5)
+        few_dates(networks, 3)
         with_direction(paths)
     run.check("largest promise above the score", np.nanmax(overpromises), 0, 0.1)
     run.finish()

@@ -145,7 +145,7 @@ class DatedRun:
 
     def _beats(self, conditioned: Posterior) -> bool:
         """Whether the learner's held-out score is surely above what the model can hope for."""
-        _, tested, held_out = self._lesson
+        _, tested, held_out, _ = self._lesson
         achieved = correlation(held_out.mean, self._truth[tested])
         at_worst = placing.correlation_range(achieved, len(tested), 2.5)[0]
         return at_worst > (self._expected(conditioned) or 0) + 0.02

@@ -99,9 +99,9 @@ class KnownDates:
         ends = graph.edges[rows]
         degree = graph.degree[ends]
         n_dated = np.bincount(graph.edges[self.rows].ravel(), minlength=graph.n_nodes)[ends]
-        company = (n_dated - self.is_dated[rows, None]).sum(axis=1) / np.maximum(
-            degree.sum(axis=1) - 2, 1
-        )
+        own_ends = np.where(ends[:, 0] == ends[:, 1], 4, 2)  # a loop is at both its ends twice
+        company = n_dated.sum(axis=1) - own_ends * self.is_dated[rows]
+        company = company / np.maximum(degree.sum(axis=1) - own_ends, 1)
         weight = np.sqrt(len(dated) * len(undated) / len(rows))
 
         def gap(values: Floats) -> float:

@@ -100,6 +100,8 @@ def calibrated(lesson: Lesson, dates: KnownDates, rng: np.random.Generator) -> E
         covered = np.count_nonzero(np.abs(below - 0.5) <= _LEVEL / 2)
         low, high = (low, factor) if covered >= needed else (factor, high)
     achieved = correlation(_law(lesson.held_out, high, tied)[0], truth)
+    # The tests had fewer dates to go on, which costs most where the dates say least.
+    achieved *= 1 + min(lesson.withheld, 0.125) * (1 - achieved**2) ** 2
     # Few dates measure the score badly, so the promise is cut until it is unlikely to mislead.
     surely = correlation_range(achieved, len(truth), 1.65)[0]
     expected = max(min(achieved, surely + _LARGEST_OVERPROMISE), 0.0)

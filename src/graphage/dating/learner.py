@@ -37,11 +37,15 @@ class Forecast(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """A forecast for every edge, and one made without their dates for the edges ``tested``."""
+    """A forecast for every edge, and one made without their dates for the edges ``tested``.
+
+    ``withheld`` is the share of all dates that was hidden from each such test.
+    """
 
     edges: Forecast
     tested: Ints
     held_out: Forecast
+    withheld: float = 0.0
 
 
 def learn(shape: Shape, rows: Ints, share: Floats, rng: np.random.Generator) -> Lesson:
@@ -85,7 +89,10 @@ def learn(shape: Shape, rows: Ints, share: Floats, rng: np.random.Generator) -> 
         predicted = parallel.run_each(partial(_predict, view, stack, weights, n_edges), tasks)
     mean, extra_error = np.hstack(predicted)
     return Lesson(
-        _forecast(mean, extra_error, typical), rows[tested], _forecast(held_out, widened, typical)
+        _forecast(mean, extra_error, typical),
+        rows[tested],
+        _forecast(held_out, widened, typical),
+        withheld=len(folds[0]) / len(rows),
     )
 
 

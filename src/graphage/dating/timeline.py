@@ -40,14 +40,24 @@ class Timeline:
         ranks, times = self._scale
         if len(times) < 2 or times[0] == times[-1] or ranks[0] == ranks[-1]:
             return np.full(len(rank), np.nan)
-        beyond = rank - rank.clip(ranks[0], ranks[-1])
+        within = rank.clip(ranks[0], ranks[-1])
         pace = (times[-1] - times[0]) / (ranks[-1] - ranks[0])
-        return _interpolate(rank, ranks, times) + pace * beyond
+        return _interpolate(within, ranks, times) + pace * (rank - within)
 
     def _convert(self, ranks: Marginals) -> Times:
         if self._posterior.no_certainty:
             return Times(*[self._at(ranks.mean)] * 3)
-        return Times(*map(self._at, (ranks.mean, *ranks.interval)))
+        low, high = ranks.interval
+        if not self._posterior.tested_on_dates and self.dates.n_undated:
+            low = ranks.mean - np.hypot(ranks.mean - low, self._scale_error(low))
+            high = ranks.mean + np.hypot(high - ranks.mean, self._scale_error(high))
+        return Times(*map(self._at, (ranks.mean, low, high)))
+
+    def _scale_error(self, rank: Floats) -> Floats:
+        """How far off, in ranks, the time of a rank may be when it is read from so few dates."""
+        count = len(self._scale[0])
+        share = (count * rank / self.dates.graph.n_edges + 2) / (count + 4)
+        return 1.645 * self.dates.n_undated * np.sqrt(share * (1 - share) / (count + 2))
 
     @cached_property
     def edges(self) -> Times:
