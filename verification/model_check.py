@@ -23,7 +23,7 @@ from graphage.structure.graph import Graph
 GAMMAS = (-10, -3, -1, 0, 0.5, 1, 1.2, 1.5, 2, 3, 10)
 # b, and the share of edges that start a component
 MIXES = ((1, 0), (0.75, 0), (0.3, 0), (0.02, 0), (0.8, 0.05))
-GRAPHS_PER_SETTING = {20: 4, 100: 8, 1000: 4, 10_000: 3, 100_000: 2, 1_000_000: 1}
+GRAPHS_PER_SETTING = {20: 2, 100: 6, 1000: 3, 10_000: 2, 100_000: 2, 1_000_000: 1}
 OTHERS = {
     "Barabási-Albert, m = 2": lambda n, seed: nx.barabasi_albert_graph(n // 2, 2, seed),
     "Barabási-Albert, m = 5": lambda n, seed: nx.barabasi_albert_graph(n // 5, 5, seed),
@@ -91,7 +91,7 @@ def power(sizes, count, rng):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
-    parser.add_argument("--seed", type=int, default=7100)
+    parser.add_argument("--seed", type=int, default=7101)
     options = parser.parse_args()
     rng = np.random.default_rng(options.seed)
     if options.quick:

@@ -14,6 +14,7 @@ nodes as independent, which holds while no one node has much of Z: for gamma up 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numba
@@ -23,7 +24,9 @@ from graphage.arrays import Floats, Ints
 from graphage.models.kernel import kernel_table
 
 GIVEN, ARRIVAL, FURTHER, CLOSURE = range(4)
-_RECOUNT = 0.1  # the growth between fresh sums of Z at the end; less early on, when they are cheap
+# Z is summed afresh after each 2.5% of growth; the hubs' part, which jumps, far more often.
+_RECOUNT = 1.025
+_HUBS = 128
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,11 +52,16 @@ class Steps:
         ends, kind = _read_steps(edges, int(edges.max()) + 1, n_given, runs)
         return cls(ends, kind, np.bincount(ends.ravel()))
 
+    @cached_property
+    def _hubs(self) -> Ints:
+        return np.argsort(-self.degree, kind="stable")[:_HUBS]
+
     def log_chances(self, gamma: float, departure: float) -> tuple[Floats, Floats]:
         """Return each edge's log-probability given its kind, and the newcomer's share of Z."""
         weight = kernel_table(np.arange(self.degree.max() + 1), gamma)
         hazard = departure / (1 - departure)
-        return _log_chances(self.edges, self.kind, len(self.degree), weight, hazard)
+        hubs = self._hubs[: _HUBS if hazard else 0]
+        return _log_chances(self.edges, self.kind, len(self.degree), hubs, weight, hazard)
 
 
 @numba.njit(cache=True, nogil=True)
@@ -93,28 +101,37 @@ def _chance_active(hazard_run: float, picks_missed: float) -> float:
 
 @numba.njit(cache=True, nogil=True)
 def _log_chances(
-    edges: Ints, kind: Ints, n_nodes: int, weight: Floats, hazard: float
+    edges: Ints, kind: Ints, n_nodes: int, hubs: Ints, weight: Floats, hazard: float
 ) -> tuple[Floats, Floats]:
     log_chance, newcomer_share = np.zeros(len(edges)), np.zeros(len(edges))
     degree = np.zeros(n_nodes, np.int32)
     # Two clocks, and their readings when each node was last seen: hazard, and picks per weight.
     risk, exposure, seen = 0.0, 0.0, np.zeros((n_nodes, 2))
     total, peak, active_share, barred, n_present, recount_at = 0.0, 0.0, 1.0, 0.0, 0, 0.0
+    is_hub, hub_total = np.zeros(n_nodes, np.bool_), 0.0
+    for node in hubs:
+        is_hub[node] = True
     for edge in range(len(edges)):
+        if edge < 16 * _HUBS or edge % (_HUBS // 2) == 0:
+            hub_total = 0.0
+            for node in hubs:
+                own = weight[degree[node]]
+                missed = own * (exposure - seen[node, 1])
+                hub_total += own * _chance_active(risk - seen[node, 0], missed)
         if edge > recount_at or total < 1e-6 * peak:  # a falling kernel cancels digits
             total, active_total = 0.0, 0.0
             for node in range(n_present):
-                own = weight[degree[node]]
+                own = 0.0 if is_hub[node] else weight[degree[node]]
                 total += own
                 missed = own * (exposure - seen[node, 1])
                 active_total += own * _chance_active(risk - seen[node, 0], missed)
-            peak, active_share = total, active_total / total
-            recount_at = edge * (1 + (_RECOUNT * np.sqrt(edge / len(edges)) if hazard else 1.0))
+            peak, active_share = total, active_total / total if total else 1.0
+            recount_at = edge * (_RECOUNT if hazard else 2.0)
         older, younger = edges[edge, 0], edges[edge, 1]
         n_picks = 0 if kind[edge] == GIVEN else 2 if kind[edge] == CLOSURE else 1
         if kind[edge] != FURTHER:
             barred = 0.0
-        available = total * active_share - barred
+        available = total * active_share + hub_total - barred
         if kind[edge] == FURTHER:
             available -= weight[degree[younger]]
         for node in edges[edge, :n_picks]:
@@ -125,12 +142,17 @@ def _log_chances(
         if n_picks:
             exposure += n_picks / available
         for node in edges[edge]:
-            total += weight[degree[node] + 1] - weight[degree[node]]
+            gain = weight[degree[node] + 1] - weight[degree[node]]
+            if is_hub[node]:
+                hub_total += gain
+            else:
+                total += gain
             degree[node] += 1
             seen[node, 0], seen[node, 1] = risk, exposure
         barred += weight[degree[older]]
         peak = max(peak, total)
-        newcomer_share[edge] = min(weight[degree[younger]] / max(total * active_share, 1e-300), 1.0)
+        own = weight[degree[younger]]
+        newcomer_share[edge] = own / max(total * active_share + hub_total, own)
         if younger >= n_present:
             risk += hazard * (younger + 1 - n_present) / (younger + 1) * (kind[edge] != GIVEN)
             n_present = younger + 1

@@ -37,7 +37,7 @@ _LEAST_SPREAD = 0.001  # around a giant hub, spreads are tiny and their tails ar
 
 _KIND = np.array([statistic.kind for statistic in STATISTICS])
 _IS_SHARE = (_KIND == "nodes") | (_KIND == "edges")
-_IS_SIZE = _KIND == "size"
+_IS_SIZE = (_KIND == "size") | (_KIND == "mean size")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -211,7 +211,7 @@ def _natural(steadied: Floats) -> Floats:
 def _resolution(centre: Floats, n_edges: int, n_nodes: float) -> Floats:
     """What one node or edge more would change, so that no spread is taken to be zero."""
     step = np.where(_KIND == "edges", 1 / n_edges, 1 / n_nodes)
-    step[_IS_SIZE] = 1
+    step[_KIND == "size"] = 1
     value = _natural(centre)
     moved = np.where(_IS_SHARE & (value > 0.5), value - step, value + step)
     moved[_IS_SHARE] = np.clip(moved[_IS_SHARE], 0, 1)

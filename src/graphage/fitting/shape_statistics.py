@@ -16,7 +16,7 @@ class Statistic(NamedTuple):
     """A name for users, and whether the value is a share of nodes or edges, a size, or a mean."""
 
     name: str
-    kind: Literal["nodes", "edges", "size", "mean"]
+    kind: Literal["nodes", "edges", "size", "mean size", "mean"]
 
 
 STATISTICS = (
@@ -28,7 +28,7 @@ STATISTICS = (
     Statistic("largest degree", "size"),
     Statistic("correlation between the degrees of neighbours", "mean"),
     Statistic("depth, in onion layers", "size"),
-    Statistic("typical onion layer of a node", "mean"),
+    Statistic("typical onion layer of a node", "mean size"),
     Statistic("share of neighbours in common (triangles)", "edges"),
     Statistic("share of edges that repeat another", "edges"),
     Statistic("share of edges that are loops", "edges"),
