@@ -1,5 +1,6 @@
 """The ``changes`` command."""
 
+from graphage import progress
 from graphage.cli.options import Input, Json, Output, Report
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.io.destinations import REPORT_SUFFIXES, TABLE_SUFFIXES
@@ -35,10 +36,12 @@ def changes(
     import graphage
 
     check_outputs((output, TABLE_SUFFIXES), (report, REPORT_SUFFIXES), inputs=[data.file])
-    found = graphage.change_points(
-        data.load(), level=level, max_changes=max_changes, min_segment=min_segment, seed=seed
-    )
-    say(found.summary(check=check))
+    with progress.job("Searching the history"):
+        found = graphage.change_points(
+            data.load(), level=level, max_changes=max_changes, min_segment=min_segment, seed=seed
+        )
+        summary = found.summary(check=check)
+    say(summary)
     if report is not None:
         found.report(report, title=data.file.name, check=check)
     if json:

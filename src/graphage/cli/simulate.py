@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Group, Parameter
 
+from graphage import progress
 from graphage.cli.options import Json, Output
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.io.destinations import NETWORK_SUFFIXES
@@ -99,7 +100,10 @@ def simulate(
     given = {name: value for name, value in flags.items() if value is not None}
     rates = {"addition": addition, "deletion": deletion, "superstar": superstar}
     chosen = build_model(model, given, from_, change or [], rates)
-    network = graphage.simulate(chosen, edges=require_count("edges", edges), start=start, seed=seed)
+    with progress.job("Growing the network"):
+        network = graphage.simulate(
+            chosen, edges=require_count("edges", edges), start=start, seed=seed
+        )
     say(f"Grew {network.n_edges:,} edges among {network.n_nodes:,} nodes from {chosen}.")
     if output is not None:
         say(*write_network(network, output))
