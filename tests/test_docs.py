@@ -75,12 +75,9 @@ def test_links_and_scripts_exist(page):
 
 
 def test_the_script_makes_every_example(tmp_path, monkeypatch):
-    """The rows themselves follow the random streams, which may differ between versions."""
-
-    def outlines(folder):
-        files = {path.name: path.read_text().splitlines() for path in folder.glob("*.csv")}
-        return {name: (lines[0], len(lines)) for name, lines in files.items()}
+    def contents(folder):
+        return {path.name: path.read_text() for path in folder.glob("*.csv")}
 
     monkeypatch.setattr(sys, "argv", ["make.py", str(tmp_path)])
     runpy.run_path(str(PROJECT / "examples" / "make.py"), run_name="__main__")
-    assert outlines(tmp_path) == outlines(PROJECT / "examples")
+    assert contents(tmp_path) == contents(PROJECT / "examples")

@@ -49,8 +49,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code: 1 for bad input, 2 for bad usage."""
     tokens = list(sys.argv[1:] if arguments is None else arguments)
     does_work = bool(tokens) and not {"--help", "-h", "--version"} & set(tokens)
+    display = showing_progress(own_process=arguments is None) if does_work else nullcontext()
     try:
-        with interruptible(), showing_progress() if does_work else nullcontext():
+        with interruptible(), display:
             _build_app()(tokens)
             sys.stdout.flush()
     except CycloptsError as error:

@@ -108,9 +108,13 @@ def _new_bars() -> "Progress":
 
 
 @contextmanager
-def showing_progress() -> Iterator[None]:
-    """Show the library's progress on standard error, if that is a terminal."""
-    if not sys.stderr.isatty():
+def showing_progress(*, own_process: bool = False) -> Iterator[None]:
+    """Show the library's progress on standard error, if that is a terminal.
+
+    A command with its ``own_process`` explains the pause for compiling in a log as well.
+    """
+    is_terminal = sys.stderr.isatty()
+    if not (is_terminal or own_process):
         yield
         return
     from numba.core import event
@@ -125,7 +129,8 @@ def showing_progress() -> Iterator[None]:
             pass
 
     try:
-        with progress.reporting(display), event.install_listener("numba:compile", Compiling()):
+        bars = progress.reporting(display if is_terminal else None)
+        with bars, event.install_listener("numba:compile", Compiling()):
             yield
     finally:
         display.close()

@@ -18,7 +18,8 @@ from graphage.models.mean_field import degree_bins, mean_field_tail
 _COARSENESS = 0.1
 _BRIDGES, _BRIDGE_STEPS = 512, 512
 # Densest around gamma = 1, where the distribution changes fastest.
-_GRID = 1 + np.sinh(np.linspace(*np.arcsinh([-2 * GAMMA_BOUND - 2, 2 * GAMMA_BOUND - 2]), 161)) / 2
+_LOWEST, _HIGHEST = np.arcsinh([-2 * GAMMA_BOUND - 2, 2 * GAMMA_BOUND - 2])
+_GRID = 1 + np.sinh(np.linspace(_LOWEST, _HIGHEST, 161)) / 2
 _STRIDE = 8
 
 

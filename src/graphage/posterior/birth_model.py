@@ -62,7 +62,7 @@ def _tilts(graph: Graph, gamma: float) -> tuple[Floats, Floats]:
     at gamma = 0 and 1.
     """
     kernel = kernel_table(np.arange(graph.degree.max() + 1), gamma)
-    pressure = (2 * graph.n_edges - graph.n_nodes) / (kernel @ np.bincount(graph.degree))
+    pressure = (2 * graph.n_edges - graph.n_nodes) / float(kernel @ np.bincount(graph.degree))
     if gamma > 1:
         return _condensed_tilts(graph, gamma, kernel, pressure)
     rate = 1 + np.minimum(pressure * kernel[1:], _STIFFEST if gamma < 0 else np.inf)

@@ -112,7 +112,7 @@ class Graph:
         _, first, index = np.unique(kind, return_index=True, return_inverse=True)
         return first[index].astype(np.int32)
 
-    def pooled(self, values: Floats) -> Floats:
+    def pooled(self, values: Floats | Ints) -> Floats:
         """Average each column of per-edge values over interchangeable edges."""
         if values.ndim > 1:
             return np.column_stack([self.pooled(column) for column in values.T])
