@@ -46,8 +46,8 @@ class Input:
     directed
         Whether edges have a direction. By default, as the file says.
     format
-        table, konect, xlsx, parquet, json, graphml, gexf, gml, pajek, mtx, newick, nexus or
-        auspice. By default, told from the contents.
+        table, konect, sif, adjlist, lgl, xlsx, parquet, json, graphml, gexf, gml, pajek, mtx,
+        newick, nexus or auspice. By default, told from the contents.
     separator
         What separates the columns: one character, "tab" or "space".
     encoding

@@ -8,10 +8,16 @@ from numpy.typing import NDArray
 
 from graphage.arrays import Ints
 from graphage.errors import InputError
-from graphage.io.documents import ReadOptions, listed
+from graphage.io.documents import ReadOptions, find_name, listed
+from graphage.io.graphs import note_mixed_directions
 from graphage.io.headers import Ends, are_automatic, choose_ends, choose_time, is_value, names_time
 from graphage.io.labels import number_integers, number_text
-from graphage.io.stray_rows import refuse_matrix, refuse_stray_rows, without_repeated_headers
+from graphage.io.stray_rows import (
+    refuse_matrix,
+    refuse_stray_rows,
+    refuse_unknown_header,
+    without_repeated_headers,
+)
 from graphage.io.table import Table, as_labels
 from graphage.io.time_parsing import CLOCK, DATE, MISSING, Times, are_unix_stamps
 from graphage.network import Network, counted, weak_components
@@ -42,16 +48,28 @@ def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool 
     is_root = _marks_root(source, target, notes) if ends.is_line_list else None
     if is_root is None:
         _require_filled(table, ends.source, source)
+        source, target = _as_ids(source, target, notes), _as_ids(target, source, notes)
     else:
         source = target.zip_with(is_root, _as_cases(source, target, is_root))
+    directed = _declares_direction(table, notes)
     times = Times(np.empty(0), "number") if time is None else table.times(time, options.date_format)
+    may_hide_header = table.names is None and table.lines is not None and options.source is None
+    first_row = table.locate(0)
     del table  # the columns are as large as all that follows
     edges, labels = _number_nodes(source, target, notes)
     del source, target
+    if may_hide_header:
+        refuse_unknown_header(first_row, edges, labels)
+    if is_root is None and labels.dtype == pl.String and (labels == "NA").any():
+        notes.append(
+            "'NA' is read as a node. If it marks a case with no known source, call the columns "
+            "infector and case."
+        )
     network = Network(
         edges,
         labels.to_numpy(),
         None if time is None else times.values,
+        directed=directed,
         time_unit=times.unit,
         notes=(*notes, *times.notes),
     )
@@ -90,7 +108,48 @@ def _choose_ends(table: Table, options: ReadOptions) -> Ends:
         raise table.error(
             0, "the first column holds times; say so with --time 1, or give --source and --target"
         )
-    return ends
+    return ends if ends != Ends(0, 1) else _ends_without_header(table)
+
+
+def _ends_without_header(table: Table) -> Ends:
+    """The first two columns, unless it is the third that shares its nodes with one of them."""
+    heads = [as_labels(column.head(1000)).cast(pl.String) for column in table.columns[:3]]
+    first, second, third = (set(head.drop_nulls()) for head in heads)
+    names = {name for name in third if not is_value(name) and name.lower() not in MISSING}
+    shares_names = first.isdisjoint(second) and not names.isdisjoint(first | second)
+    # Contact data is often "second, node, node", all whole numbers.
+    shares_numbers = (
+        min(len(first), len(third)) >= 10
+        and len(third) < 0.8 * len(heads[2])
+        and len(second & third) > 0.4 * len(second | third)
+        and len(first & (second | third)) < 0.2 * len(first)
+    )
+    if not shares_names and not shares_numbers:
+        return Ends(0, 1)
+    numbers = heads[0].cast(pl.Int64, strict=False)
+    if not numbers.has_nulls() and numbers[0] in (0, 1) and (numbers.diff() == 1).all():
+        return Ends(1, 2)
+    source = 2 if names.isdisjoint(first) else 1
+    raise table.error(
+        0,
+        f"columns {source} and 3 seem to hold the nodes, and there is no header; say which do, "
+        f"as in --source {source} --target 3, and give --time if a column holds times",
+    )
+
+
+def _declares_direction(table: Table, notes: list[str]) -> bool:
+    """Gephi's edge table says of each edge whether it is directed."""
+    at = find_name("Type", table.header)
+    if at is None or table.columns[at].dtype != pl.String:
+        return False
+    kinds = table.columns[at].str.to_lowercase()
+    if not kinds.is_in(["directed", "undirected"]).all():
+        return False
+    n_directed = int((kinds == "directed").sum())
+    if n_directed:
+        notes.append(f"Edges are directed, as {table.title(at)} says.")
+    note_mixed_directions(n_directed, len(table), notes)
+    return n_directed > 0
 
 
 def _choose_time(table: Table, ends: Ends, options: ReadOptions) -> int | None:
@@ -186,6 +245,17 @@ def _as_cases(infector: pl.Series, case: pl.Series, is_root: pl.Series) -> pl.Se
     if are_floats and case.str.contains("^[0-9]+$").all():
         return infector.str.strip_suffix(".0")
     return infector
+
+
+def _as_ids(column: pl.Series, other: pl.Series, notes: list[str]) -> pl.Series:
+    """A column that once had gaps stays 1.0, 2.0 in pandas, while the other end is 1, 2."""
+    if column.dtype != pl.String or not column[0].endswith(".0"):
+        return column
+    are_floats = column.str.contains(r"^[0-9]{1,15}\.0$").all() and column.n_unique() > 2
+    if not are_floats or not other.str.contains("^[0-9]+$").all():
+        return column
+    notes.append(f"One column adds .0 to every id, as in {column[0]}; it was removed.")
+    return column.str.strip_suffix(".0")
 
 
 def _as_line_list(rows: Network, is_root: NDArray[np.bool_]) -> Network:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from graphage.io import limits
 from graphage.io.documents import Document, shown
-from graphage.io.graphs import by_edge, graph_network, prefer_names
+from graphage.io.graphs import by_edge, by_node, graph_network, prefer_names
 from graphage.network import Network
 
 _ITEM = re.compile(
@@ -21,7 +21,7 @@ _ENTITY = re.compile(r"&#?\w{1,10};")
 def read_gml(document: Document) -> Network:
     """Read a GML file. Repeated edges are kept, whether or not it declares a multigraph."""
     index: dict[str, int] = {}
-    names: list[str | None] = []
+    nodes: list[dict[str, str]] = []
     ends: list[str] = []
     lines: list[int] = []
     attributes: dict[str, dict[int, str]] = defaultdict(dict)
@@ -36,10 +36,10 @@ def read_gml(document: Document) -> Network:
                     attributes[name][len(lines)] = value
                 lines.append(line)
             elif kind == "node":
-                if index.setdefault(fields["id"], len(names)) < len(names):
+                if index.setdefault(fields["id"], len(nodes)) < len(nodes):
                     problem = f"a second node has the id {shown(fields['id'])}; give each its own"
                     raise document.error(line, problem)
-                names.append(fields.get("label", fields.get("name")))
+                nodes.append(fields)
             else:
                 directed = fields.get("directed", "0").lower() in ("1", "true")
         except KeyError as error:
@@ -49,6 +49,7 @@ def read_gml(document: Document) -> Network:
     except KeyError as error:
         problem = f"no node has the id {shown(error.args[0])}; add the node or remove this edge"
         raise document.error(lines[ends.index(error.args[0]) // 2], problem) from None
+    names = [node.get("label", node.get("name")) for node in nodes]
     return graph_network(
         document.name,
         numbered,
@@ -58,6 +59,7 @@ def read_gml(document: Document) -> Network:
         document.options,
         directed=directed,
         lines=lines,
+        node_attributes=by_node(nodes),
     )
 
 

@@ -11,7 +11,7 @@ from graphage.io import limits
 from graphage.io.documents import Document, shown
 from graphage.io.edge_lists import network_from_table
 from graphage.io.frames import as_column
-from graphage.io.graphs import graph_network, prefer_names
+from graphage.io.graphs import by_node, graph_network, prefer_names
 from graphage.io.table import Table
 from graphage.io.time_parsing import parse_numbers, parse_times
 from graphage.io.trees import tree_network
@@ -26,6 +26,8 @@ def read_json(document: Document) -> Network:
     if isinstance(content, dict):
         if "children" in content or isinstance(content.get("tree"), dict | list):
             return _read_auspice(document, content.get("tree", content))
+        if isinstance(content.get("elements"), dict):
+            return _read_cytoscape(document, content)
         links = content.get("links", content.get("edges"))
         if isinstance(content.get("nodes"), list) and isinstance(links, list):
             return _read_node_link(document, content, links)
@@ -167,7 +169,23 @@ def _attribute(node: dict[str, Any], key: str) -> Any:
     return value.get("value") if isinstance(value, dict) else value
 
 
-def _read_node_link(document: Document, content: dict[str, Any], links: list[Any]) -> Network:
+def _read_cytoscape(document: Document, content: dict[str, Any]) -> Network:
+    """Cytoscape wraps each node and edge in "data", and makes up the ids."""
+    try:
+        nodes, links = (
+            [dict(element["data"]) for element in content["elements"][kind]]
+            for kind in ("nodes", "edges")
+        )
+    except (KeyError, TypeError, ValueError):
+        raise InputError(
+            f"{document.name}: its elements lack nodes or edges with data; export it again."
+        ) from None
+    return _read_node_link(document, content | {"nodes": nodes}, links, by_name=True)
+
+
+def _read_node_link(
+    document: Document, content: dict[str, Any], links: list[Any], *, by_name: bool = False
+) -> Network:
     """Read the layout of networkx and D3. Links give nodes' ids or, without ids, positions."""
     nodes = [node if isinstance(node, dict) else {"id": node} for node in content["nodes"]]
     ids = [_text(node.get("id", position)) for position, node in enumerate(nodes)]
@@ -183,7 +201,10 @@ def _read_node_link(document: Document, content: dict[str, Any], links: list[Any
                 f"{document.name}: link {position} lacks a source or target that is among the "
                 "nodes; correct it or remove it."
             ) from None
-    names = [_text(node["name"]) if "name" in node and "id" not in node else None for node in nodes]
+    names = [
+        _text(node["name"]) if "name" in node and (by_name or "id" not in node) else None
+        for node in nodes
+    ]
     return graph_network(
         document.name,
         ends,
@@ -192,4 +213,5 @@ def _read_node_link(document: Document, content: dict[str, Any], links: list[Any
         lambda name: _column([link.get(name) for link in links]),
         document.options,
         directed=content.get("directed") is True,
+        node_attributes=by_node(nodes),
     )

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ def read_node_times(source: Any, network: Network, *, date_format: str | None = 
         raise table.error(row, f"{shown(labels[int(nodes[row])])} has two dates; keep one")
     if np.isnan(given).all():
         raise InputError(f"{table.origin} gives no usable date for any node; fill them in.")
-    note = f"{table.origin} dates {counted(int(np.isfinite(given).sum()), 'node')}."
+    note = f"{PurePath(table.origin).name} dates {counted(int(np.isfinite(given).sum()), 'node')}."
     if not found.all():
         strangers = names.filter(~found).fill_null("").to_list()
         note += f" No node matches {counted(len(strangers), 'name')} in it: {listed(strangers, 5)}."

@@ -8,7 +8,7 @@ import numpy as np
 from graphage.errors import InputError
 from graphage.io import limits
 from graphage.io.documents import ReadOptions
-from graphage.io.graphs import graph_network, prefer_names
+from graphage.io.graphs import by_node, graph_network, prefer_names
 from graphage.network import Network
 
 
@@ -29,6 +29,7 @@ def from_networkx(graph: Any) -> Network:
         lambda name: [attributes.get(name) for attributes in data],
         ReadOptions(),
         directed=graph.is_directed(),
+        node_attributes=by_node(graph.nodes.values()),
     )
 
 
@@ -46,6 +47,7 @@ def from_igraph(graph: Any) -> Network:
         lambda name: graph.es[name],
         ReadOptions(),
         directed=graph.is_directed(),
+        node_attributes={name: dict(enumerate(graph.vs[name])) for name in graph.vs.attributes()},
     )
     return replace(network, notes=(*network.notes, *notes))
 

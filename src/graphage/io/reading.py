@@ -14,6 +14,9 @@ from graphage.network import Network
 _READERS = {
     "table": "text_tables.read_table",
     "konect": "text_tables.read_konect",
+    "sif": "text_tables.read_sif",
+    "adjlist": "text_tables.read_adjacency_list",
+    "lgl": "text_tables.read_lgl",
     "xlsx": "binary_tables.read_workbook",
     "parquet": "binary_tables.read_parquet",
     "graphml": "xml_graphs.read_xml_graph",
@@ -51,7 +54,9 @@ _OPENINGS = {
 _NOT_NETWORKS = {
     rb"<(!DOCTYPE html|html)\b": "is a web page; download the data file itself",
     rb"version https://git-lfs": "is a Git LFS pointer; fetch the data with 'git lfs pull'",
-    rb"(strict\s+)?(di)?graph\b[^\n,;]*\{": "is a Graphviz file; save it as GraphML or CSV",
+    rb"(/\*.*\*/\s*)?(strict\s+)?(di)?graph\b[^\n,;]*\{": (
+        "is a Graphviz file; save it as GraphML or CSV"
+    ),
     rb"RD[XA][23]\n": "is an R data file; save the edges with write.csv",
 }
 
@@ -84,8 +89,8 @@ def read(
     directed
         Whether edges have a direction. By default, as the file says; a plain table does not.
     format
-        One of table, konect, xlsx, parquet, json, graphml, gexf, gml, pajek, mtx, newick, nexus
-        and auspice. By default, told from the contents.
+        One of table, konect, sif, adjlist, lgl, xlsx, parquet, json, graphml, gexf, gml, pajek,
+        mtx, newick, nexus and auspice. By default, told from the contents.
     separator
         What parts a table's columns: one character, ``"tab"`` or ``"space"``.
     encoding
@@ -151,7 +156,7 @@ def detect_format(document: Document) -> str:
         if re.match(opening, head, re.IGNORECASE) and (format != "newick" or _is_tree(document)):
             return format
     by_name = _ALIASES.get(document.suffix[1:], document.suffix[1:])
-    if by_name in ("graphml", "gexf", "gml", "mtx", "newick", "nexus", "json", "parquet"):
+    if by_name in _READERS.keys() - {"table", "konect", "xlsx", "pajek", "auspice"}:
         return by_name
     is_konect = document.file_name.startswith("out.") and head.startswith(b"%")
     return "konect" if is_konect and by_name != "table" else "table"

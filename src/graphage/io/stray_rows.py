@@ -2,14 +2,17 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
+from graphage.arrays import Ints
 from graphage.errors import InputError
 from graphage.io.documents import shown
 from graphage.io.headers import is_value
 from graphage.io.table import Table
 from graphage.network import counted
 
+_WORDS = re.compile(r"[^\W\d]{3,}( [^\W\d]+)*")
 _UNIT = re.compile(r"[-\u2013\u2014]+|\([a-z]+\)|\[[a-z]+\]")
 
 
@@ -58,6 +61,35 @@ def refuse_stray_rows(table: Table, source: pl.Series, target: pl.Series) -> Non
     _refuse_totals(table, source, target)
     _refuse_units(table, source, target)
     _refuse_size_line(table, source, target)
+    _refuse_rounded_ids(table, source, target)
+
+
+def refuse_unknown_header(place: str, edges: Ints, labels: pl.Series) -> None:
+    """Refuse a first row of two words that is the only edge to touch no other."""
+    one, other = (str(labels[int(node)]) for node in edges[0])
+    if len(edges) < 6 or not all(map(_WORDS.fullmatch, (one, other))):
+        return
+    is_alone = (np.bincount(edges.ravel()) == 1)[edges].all(axis=1)
+    if is_alone[0] and is_alone.sum() == 1:
+        raise InputError(
+            f"{place}: {shown(one)} and {shown(other)} are in no other row. If they are a header, "
+            f"give --source {shown(one)} --target {shown(other)}; if an edge, --source 1 "
+            "--target 2."
+        )
+
+
+def _refuse_rounded_ids(table: Table, source: pl.Series, target: pl.Series) -> None:
+    """Excel saves a long number as 1.23457E+18, which makes many nodes one."""
+    for end in (source, target):
+        if end.dtype == pl.String:
+            is_rounded = end.head(1000).str.contains(r"^[1-9][.,][0-9]{1,5}E\+1[1-9]$")
+            if is_rounded.sum() > max(2, len(is_rounded) / 2):
+                row = is_rounded.arg_true()[0]
+                raise table.error(
+                    row,
+                    f"{shown(end[row])} is an id that a spreadsheet has rounded; use the original "
+                    "file, or import its ids as text and save it again",
+                )
 
 
 def _refuse_totals(table: Table, source: pl.Series, target: pl.Series) -> None:

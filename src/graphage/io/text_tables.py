@@ -1,12 +1,15 @@
-"""Delimited edge lists, with what SNAP's and KONECT's comments add to them."""
+"""Edge lists, with what SNAP's and KONECT's comments add to them, and lists of neighbours."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
+
+import numpy as np
 
 from graphage.io.delimited import read_delimited
 from graphage.io.documents import Document
 from graphage.io.edge_lists import network_from_table
-from graphage.network import Network
+from graphage.network import Network, label_array
 
 KONECT_BANNER = re.compile(rb"\s*% *(sym|asym|bip)\b[^\n]*(?:\n% *([0-9]{1,18})(?: [ 0-9]*)?\n)?")
 _SNAP_DIRECTED = re.compile(rb"(?im)^# *Directed\b")
@@ -23,6 +26,48 @@ def read_table(document: Document) -> Network:
             "it may be cut off."
         )
     return replace(network, directed=True) if _SNAP_DIRECTED.search(comments) else network
+
+
+def read_sif(document: Document) -> Network:
+    """Read Cytoscape's lines of a node, a kind of interaction, and any number of targets."""
+    separator = "\t" if "\t" in document.text else None
+    rows = []
+    for number, line in enumerate(document.text.split("\n"), 1):
+        cells = list(filter(None, map(str.strip, line.split(separator))))
+        if len(cells) == 2:
+            raise document.error(number, "an interaction has no target; complete or remove it")
+        if cells:
+            rows.append([cells[0], *cells[2:]])
+    return _from_neighbours(rows)
+
+
+def read_adjacency_list(document: Document) -> Network:
+    """Read networkx's lines of a node and its neighbours."""
+    lines = [line for line in document.text.split("\n") if line.strip() and line[0] != "#"]
+    return _from_neighbours(line.split() for line in lines)
+
+
+def read_lgl(document: Document) -> Network:
+    """Read "# node" lines, each above its neighbours, one a line and perhaps with a weight."""
+    rows: list[list[str]] = []
+    for number, line in enumerate(document.text.split("\n"), 1):
+        cells = line.split()
+        if len(cells) == 2 and cells[0] == "#":
+            rows.append(cells[1:])
+        elif len(cells) > 2 or (cells and not rows):
+            raise document.error(number, "expected '# node' or one neighbour; check --format")
+        elif cells:
+            rows[-1].append(cells[0])
+    return _from_neighbours(rows)
+
+
+def _from_neighbours(rows: Iterable[list[str]]) -> Network:
+    index: dict[str, int] = {}
+    edges = []
+    for row in rows:
+        node, *neighbours = (index.setdefault(label, len(index)) for label in row)
+        edges += [(node, neighbour) for neighbour in neighbours]
+    return Network(np.array(edges, np.int64).reshape(-1, 2), label_array(list(index)))
 
 
 def read_konect(document: Document) -> Network:

@@ -12,6 +12,7 @@ from graphage.io.graphs import by_edge, graph_network, note_mixed_directions, pr
 from graphage.network import Network
 
 _Attributes = dict[str, str]
+_Element = tuple[str, _Attributes]
 
 
 def read_xml_graph(document: Document) -> Network:
@@ -41,6 +42,7 @@ def read_xml_graph(document: Document) -> Network:
         document.options,
         directed=graph.n_directed > 0,
         lines=graph.lines,
+        node_attributes=graph.node_attributes,
     )
 
 
@@ -53,12 +55,12 @@ class _Graph:
         self.ends: list[int] = []
         self.lines: list[int] = []
         self.attributes: dict[str, dict[int, str]] = defaultdict(dict)
+        self.node_attributes: dict[str, dict[int, str]] = defaultdict(dict)
         self.defaults: dict[str, str] = {}
         self.n_directed = 0
         self._declared: set[str] = set()
-        self._names: dict[str, str] = {}
         self._titles: dict[tuple[str, str], str] = {}
-        self._open: list[tuple[str, _Attributes]] = [("", {})]
+        self._open: list[_Element] = [("", {})]
         self._text: list[str] = []
         self._n_graphs = 0
         self._default_direction = "undirected"
@@ -70,9 +72,12 @@ class _Graph:
 
     def labels(self) -> Sequence[str]:
         ids = list(self.index)
-        # igraph numbers its nodes n0, n1, ... and keeps what the user called them in "name".
-        if self._names and all(re.fullmatch("n[0-9]+", own) for own in ids):
-            return prefer_names(ids, list(map(self._names.get, ids)), self.document.notes)
+        names = self.node_attributes.get("name")
+        # igraph and Cytoscape make up ids, and keep what the user called each node in "name".
+        if names and (
+            "SUID" in self.node_attributes or all(re.fullmatch("n[0-9]+", own) for own in ids)
+        ):
+            return prefer_names(ids, list(map(names.get, range(len(ids)))), self.document.notes)
         return ids
 
     def _error(self, problem: str) -> InputError:
@@ -92,14 +97,15 @@ class _Graph:
                 self._add_edge(given)
             elif tag == "node" and parent in ("graph", "nodes"):
                 self._add_node(given["id"])
+                self._set_start(self._open[-1], given)
             elif tag in ("data", "default"):
                 self._text = []
                 self.parser.CharacterDataHandler = self._text.append
-            elif tag == "attvalue" and self._open[-3][0] == "edge":
-                key = given.get("for") or given["id"]
-                self._set(self._titles.get(("edge", key), key), given["value"])
-            elif tag == "spell" and self._open[-3][0] == "edge":
-                self._set_start(given)
+            elif tag == "attvalue" and len(self._open) > 3:
+                owner, key = self._open[-3], given.get("for") or given["id"]
+                self._set(owner, self._titles.get((owner[0], key), key), given["value"])
+            elif tag == "spell" and len(self._open) > 3:
+                self._set_start(self._open[-3], given)
             elif tag == "key":
                 self._titles["", given["id"]] = given.get("attr.name", given["id"])
             elif tag == "attribute":
@@ -131,10 +137,8 @@ class _Graph:
         parent, inherited = self._open[-1]
         key = given.get("key") or inherited.get("id", "")
         title, text = self._titles.get(("", key), key), "".join(self._text)
-        if parent == "edge":
-            self._set(title, text)
-        elif parent == "node" and title == "name":
-            self._names[inherited.get("id", "")] = text
+        if parent in ("edge", "node"):
+            self._set(self._open[-1], title, text)
         elif parent == "key" and inherited.get("for") != "node":
             self.defaults[title] = text
         elif parent == "attribute":
@@ -153,12 +157,16 @@ class _Graph:
         self.lines.append(self.parser.CurrentLineNumber)
         direction = given.get("directed") or given.get("type") or self._default_direction
         self.n_directed += direction in ("directed", "true", "1")
-        self._set_start(given)
+        self._set_start(self._open[-1], given)
 
-    def _set_start(self, given: _Attributes) -> None:
-        """GEXF dates an edge on the element itself, or in its first spell."""
+    def _set_start(self, owner: _Element, given: _Attributes) -> None:
+        """GEXF dates a node or edge on the element itself, or in its first spell."""
         if start := given.get("start") or given.get("startopen") or given.get("timestamp"):
-            self._set("start time", start)
+            self._set(owner, "start time", start)
 
-    def _set(self, name: str, value: str) -> None:
-        self.attributes[name].setdefault(len(self.lines) - 1, value)
+    def _set(self, owner: _Element, name: str, value: str) -> None:
+        tag, given = owner
+        if tag == "edge":
+            self.attributes[name].setdefault(len(self.lines) - 1, value)
+        elif tag == "node" and given.get("id") in self.index:
+            self.node_attributes[name].setdefault(self.index[given["id"]], value)
