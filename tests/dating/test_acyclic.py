@@ -57,6 +57,20 @@ def test_a_known_root_is_certain():
     assert graphage.date(CITATIONS, root=2).root_set(0.999) == [2]
 
 
+@pytest.mark.parametrize("directed", [False, True])
+def test_a_rooted_path_runs_from_its_root(directed):
+    path = list(nx.path_graph(9).edges)
+    history = graphage.date(path, method="acyclic", root=0, directed=directed, check=False)
+    assert history.rank == pytest.approx(np.arange(8))
+    assert (history.sample(3) == np.arange(8)).all()
+
+
+def test_one_nodes_edges_keep_the_order_of_their_dates():
+    edges = [(1, 0), (2, 0), (2, 1), (3, 0), (3, 1), (3, 2)]
+    history = graphage.date(edges, directed=True, method="acyclic", times=[np.nan, 3, 2, 5, 4, 5])
+    assert history.rank == pytest.approx([0, 2, 1, 4.5, 3, 4.5])
+
+
 def test_known_dates_help():
     known = np.random.default_rng(0).random(len(CITATIONS)) < 0.1
     dated = graphage.date(CITATIONS, times=np.where(known, CITATIONS[:, 0], np.nan))

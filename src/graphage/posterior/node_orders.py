@@ -20,6 +20,7 @@ from graphage.posterior.lanes import WIDTH
 from graphage.posterior.node_order_chains import ROUND, Chains
 from graphage.posterior.node_order_evidence import weigh_evidence
 from graphage.structure.graph import Graph
+from graphage.structure.ranks import mean_ranks
 
 _Ranks = TypeVar("_Ranks", Floats, Ints)
 
@@ -131,7 +132,7 @@ class NodeOrderPosterior(Posterior):
         mean, square = moments.mean(axis=0).T
         variance = np.maximum(square - mean**2, 0)
         edge_mean = mean[item]
-        self.edges = Marginals(self._keep_to_dates(edge_mean), variance[item], n_edges)
+        self.edges = Marginals(self._means_by_date(edge_mean), variance[item], n_edges)
         # The groups' covariance leaves out the noise that the mean's own variance holds.
         weight, middle = np.bincount(item, minlength=len(mean)) / n_edges, (n_edges - 1) / 2
         signal = max(float(weight @ ((one - middle) * (other - middle))), 0.0)
@@ -151,6 +152,16 @@ class NodeOrderPosterior(Posterior):
         for group in moments:
             for moment in group.T:
                 moment[leaf] = np.bincount(parent, moment[leaf])[parent] / n_leaves
+
+    def _means_by_date(self, mean: Floats) -> Floats:
+        """Part the dated edges that share a mean, as one node's do, and put all in order."""
+        own = mean[self._dated]
+        batch, day = (np.unique(each, return_inverse=True)[1] for each in (own, self._dates))
+        alike = np.unique(batch * len(own) + day, return_inverse=True)[1]
+        mean[self._dated] += mean_ranks(alike) - mean_ranks(batch)
+        dealt = self._keep_to_dates(mean)[self._dated]
+        mean[self._dated] = np.bincount(alike, dealt)[alike] / np.bincount(alike)[alike]
+        return mean
 
     def _keep_to_dates(self, rank: _Ranks) -> _Ranks:
         """Deal the dated edges' ranks out in order of date, as one node's edges may differ."""

@@ -68,7 +68,8 @@ def read_arrivals(graph: Graph, directed: bool, direction: Direction = "auto") -
     """Name each edge's younger end, by direction or else by peeling.
 
     ``"auto"`` takes the source to be younger, unless the targets plainly are: each has the same
-    number of edges, as in a Barabási-Albert graph whose edges point from old to new.
+    number of edges, as in a Barabási-Albert graph whose edges point from old to new, or all the
+    known roots' edges point away from them, as in a tree file.
 
     >>> triangle_and_tail = Graph.of(np.array([[0, 1], [1, 2], [2, 0], [2, 3]]))
     >>> arrivals = read_arrivals(triangle_and_tail, directed=False)
@@ -82,12 +83,15 @@ def read_arrivals(graph: Graph, directed: bool, direction: Direction = "auto") -
             raise InputError(
                 f"direction={direction!r} needs a directed network; pass directed=True as well."
             )
-        one, other = np.where(graph.is_root, 2**31 - 1, onion_layers(graph))[edges].T
+        one, other = onion_layers(graph, roots_last=True)[edges].T
         pairs = np.where((one <= other)[:, None], edges, edges[:, ::-1])
         return Arrivals(graph, pairs, one == other, "peeling")
     is_loop = edges[:, 0] == edges[:, 1]
     usual = Arrivals(graph, edges, is_loop, "citing-to-cited")
     opposite = Arrivals(graph, edges[:, ::-1], is_loop, "cited-to-citing")
-    if direction == "auto" and opposite.has_fixed_count and not usual.is_regular:
+    if direction == "auto" and (
+        (len(graph.roots) and not usual.n_received[graph.roots].any())
+        or (opposite.has_fixed_count and not usual.is_regular)
+    ):
         return opposite
     return opposite if direction == "cited-to-citing" else usual

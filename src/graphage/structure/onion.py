@@ -6,16 +6,22 @@ import numpy as np
 from graphage.arrays import Ints
 from graphage.structure.graph import Graph
 
+_NEVER_LEAST = 2**31 - 1
 
-def onion_layers(graph: Graph) -> Ints:
+
+def onion_layers(graph: Graph, *, roots_last: bool = False) -> Ints:
     """Give each node its layer, from 1 (outermost), in O(edges) time.
 
-    Each repeat of an edge counts towards the degree, and a loop counts twice.
+    Each repeat of an edge counts towards the degree, and a loop counts twice. With
+    ``roots_last`` the peeling works towards the known roots.
 
     >>> onion_layers(Graph.of(np.array([[0, 1], [1, 2], [2, 3], [3, 4]]))).tolist()
     [1, 2, 3, 2, 1]
     """
-    return _peel(graph.adjacency.offset, graph.adjacency.neighbour, graph.degree.copy())
+    degree = graph.degree.copy()
+    if roots_last:
+        degree[graph.roots] = _NEVER_LEAST
+    return _peel(graph.adjacency.offset, graph.adjacency.neighbour, degree)
 
 
 @numba.njit(cache=True, nogil=True)
