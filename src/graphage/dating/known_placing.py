@@ -103,7 +103,9 @@ def calibrated(lesson: Lesson, dates: KnownDates, rng: np.random.Generator) -> E
     # The tests had fewer dates to go on, which costs most where the dates say least.
     achieved *= 1 + min(lesson.withheld, 0.125) * (1 - achieved**2) ** 2
     # Few dates measure the score badly, so the promise is cut until it is unlikely to mislead.
-    surely = correlation_range(achieved, len(truth), 1.65)[0]
+    # A held-out score varies more than Fisher's rule says when the dates are few or say little.
+    caution = 1.3 + 6 / len(truth) + 1.3 * (1 - achieved**2) ** 4
+    surely = correlation_range(achieved, len(truth), caution)[0]
     expected = max(min(achieved, surely + _LARGEST_OVERPROMISE), 0.0)
     return Estimate(*_law(lesson.edges, high, tied), expected)
 

@@ -20,7 +20,7 @@ from graphage.posterior.base import Marginals, Posterior, first_ranks, ranks_of
 from graphage.structure.graph import Graph
 from graphage.structure.lineage import Lineage
 
-_BEYOND_CHANCE = 2.5  # standard deviations
+_BEYOND_CHANCE = 3.0  # standard deviations, with room for the error in gamma
 _LEAST_DEPTH_SPREAD = 0.7  # of the mean depth of attachment trees; it hardly changes with size
 _LENGTH_SHAPE = 25.0
 _FEWEST_PER_BIN = 2000
