@@ -121,3 +121,17 @@ def test_ids_that_a_program_retyped(read):
 
 def test_a_node_called_na_is_pointed_out(read):
     assert "'NA' is read as a node" in " ".join(read("from,to\nNA,a\na,b\n").notes)
+
+
+def test_spreadsheet_days_of_onset_are_dates(read):
+    days = read("infector,case,onset\na,b,43845\n")
+    assert days.times == read("infector,case,onset\na,b,2020-01-15\n").times
+    assert read("infector,case,onset\na,b,12\n").times == 12
+
+
+def test_unreadable_node_dates_are_named_and_left_out():
+    graph = dated_tree("time")
+    graph.nodes["d"]["time"] = "morning"
+    network = as_network(graph)
+    assert network.node_times is None
+    assert "'morning'" in network.notes[0]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from graphage.errors import InputError
 from graphage.io.documents import ReadOptions, find_name, listed, shown
 from graphage.io.frames import as_column
 from graphage.io.headers import choose_time, names_time, words
@@ -61,7 +62,10 @@ def _find_node_dates(
     names = list(filter(names_time, on_nodes))
     plain = [name for name in names if _ARRIVAL_WORDS.issuperset(words(name))]
     if len(plain) == 1:
-        return _date_nodes(origin, network, plain[0], on_nodes[plain[0]], options)
+        try:
+            return _date_nodes(origin, network, plain[0], on_nodes[plain[0]], options)
+        except InputError as error:  # nobody asked for them, so the edges are still of use
+            return replace(network, notes=(f"The nodes' dates were not used. {error}",))
     if not names:
         return network
     note = f"Not used: the nodes' {listed(names)}. If that is when they appeared, name it with "

@@ -52,8 +52,8 @@ class Table:
 
     def times(self, column: int, date_format: str | None) -> Times:
         """Read a column as times."""
-        values = self.columns[column]
-        expects_dates = date_format is None and "date" in words(self.header[column])
+        values, name = self.columns[column], words(self.header[column])
+        expects_dates = date_format is None and bool({"date", "onset"} & set(name))
         if expects_dates and _is_compact(values):
             date_format = "%Y%m%d"
         times = parse_times(
