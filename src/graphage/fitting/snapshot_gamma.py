@@ -50,7 +50,7 @@ def estimate_gamma(
 ) -> SnapshotGamma:
     """Maximise the likelihood of the snapshot; on a large one, of its degrees.
 
-    That is as good for dating. ``thorough`` keeps to the full likelihood up to a larger size.
+    That is as good for dating. ``thorough`` samples longer, and up to a larger size.
     """
     estimate, method = gamma_from_degrees(graph.degree), "degree likelihood"
     # Above 1 the degrees overstate gamma, by about as much again.
@@ -62,7 +62,9 @@ def estimate_gamma(
         largest_for_em = 30_000 if thorough and not is_condensed else 2000
     if graph.n_edges <= largest_for_em:
         group = date_groups(dates, graph.n_edges)
-        estimate, method = _stochastic_em(graph, min(guess, 2.0), rng, group), "stochastic EM"
+        n_sweeps = int(np.clip((10_000 if thorough else 3000) // graph.n_edges, 3, 30))
+        estimate = _stochastic_em(graph, min(guess, 2.0), rng, group, n_sweeps)
+        method = "stochastic EM"
     elif is_condensed:
         estimate, method = _em_by_births(graph, guess, rng), "stochastic EM on birth times"
     elif not estimate.at_bound:
@@ -88,12 +90,11 @@ def _em_by_births(graph: Graph, gamma: float, rng: np.random.Generator) -> Gamma
 
 
 def _stochastic_em(
-    graph: Graph, gamma: float, rng: np.random.Generator, group: Ints
+    graph: Graph, gamma: float, rng: np.random.Generator, group: Ints, n_sweeps: int
 ) -> GammaEstimate:
     """Sample a history, maximise its likelihood, and repeat. The error is by Louis's identity."""
     (order,) = independent_starts(graph, gamma, 1, rng, group)
     chain = SwapChain(rules_for(graph, order, group), order, gamma, rng)
-    n_sweeps = int(np.clip(3000 // graph.n_edges, 3, 30))
     histories: list[OrderLikelihood] = []
     for _ in range(_BURN_IN + _KEPT):
         histories.append(OrderLikelihood.of(graph.edges[chain.run(n_sweeps).order], graph.n_nodes))
