@@ -58,7 +58,7 @@ def test_a_graph_with_cycles_matches_the_swap_chain(gamma, starts):
     assert correlation(draws.mean(axis=0), found.edges.mean) > 0.97
 
 
-@pytest.mark.parametrize(("gamma", "b"), [(-6, 1), (-3, 0.7), (1.5, 0.7)])
+@pytest.mark.parametrize(("gamma", "b"), [(-6, 1), (-3, 0.7), (-8, 0.3), (1.5, 0.7)])
 def test_steep_kernels_are_calibrated(gamma, b):
     rng, truth = np.random.default_rng(3), np.arange(20_000)
     graph = Graph.of(Attachment(gamma, b).grow(len(truth), rng))

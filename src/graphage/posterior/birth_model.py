@@ -61,6 +61,8 @@ def _tilts(graph: Graph, gamma: float) -> tuple[Floats, Floats]:
     fitted to keep the mean ages of the node and of its edges. That is exact up to degree 2, and
     at gamma = 0 and 1.
     """
+    # With many closures, lines through a steeper fall than this let all ages run off together.
+    gamma = max(gamma, -0.9 * (graph.n_edges / max(graph.n_closures, 1)) ** 2)
     kernel = kernel_table(np.arange(graph.degree.max() + 1), gamma)
     pressure = (2 * graph.n_edges - graph.n_nodes) / float(kernel @ np.bincount(graph.degree))
     if gamma > 1:

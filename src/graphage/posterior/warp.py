@@ -13,7 +13,7 @@ from graphage.arrays import Floats
 from graphage.posterior.base import Marginals
 
 _STRONGEST = 0.45  # a bend and a stretch that add up to more than 1 would run backwards
-_MOST_STEPS = 16
+_MOST_STRETCHES, _MOST_STEPS = 8, 64
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Warp:
         while True:
             centre, spread = _apply(mean, variance, *steps[-1])
             room = max(centre * (1 - centre) - spread, 1e-9)
-            is_even = abs(12 * spread - 1) < 0.002 or len(steps) > _MOST_STEPS // 2
+            is_even = abs(12 * spread - 1) < 0.002 or len(steps) > _MOST_STRETCHES
             if (is_even and abs(centre - 0.5) < 1e-12) or len(steps) > _MOST_STEPS:
                 return cls(tuple(steps), len(mean)), Marginals.from_shares(
                     mean, variance, len(mean)
