@@ -1,6 +1,7 @@
 """The front door for dating a network."""
 
 import math
+from dataclasses import fields
 from numbers import Real
 from typing import Any, get_args
 
@@ -78,8 +79,11 @@ def date(
     require_choice("direction", direction, get_args(Direction))
     if gamma is not None and not (isinstance(gamma, Real) and math.isfinite(gamma)):
         raise InputError(f"gamma must be a finite number, not {gamma!r}.")
-    if smc_options and method != "smc":
-        raise InputError(f"{next(iter(smc_options))} is not an option of method {method!r}.")
+    for name in smc_options:
+        from graphage.posterior.smc import SmcOptions
+
+        if method != "smc" or name not in {field.name for field in fields(SmcOptions)}:
+            raise InputError(f"{name} is not an option of method {method!r}.")
     if direction != "auto" and method not in ("auto", "acyclic"):
         raise InputError(f"direction is not an option of method {method!r}; use 'acyclic'.")
     model_rng, shape_rng, dates_rng = parallel.generator(seed).spawn(3)
@@ -105,6 +109,8 @@ def date(
     notes, dated = [], None
     if root is None and network.roots is None and len(graph.roots):
         notes.append(describe_roots(network, graph, "from the edges' direction"))
+    if method in BASELINES and len(graph.roots):
+        notes.append(f"The {method} method goes by shape alone; method 'auto' starts at the root.")
     if (dates := KnownDates.of(network, graph, model.younger_ends)) is not None:
         from graphage.dating.known import DatedRun
 

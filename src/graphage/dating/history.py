@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 _MOST_SAMPLED_RANKS = 1_000_000_000
-_NODES, _ROOTS, _PAIRS = range(3)  # separate random streams, so the order of use changes nothing
+# Separate random streams, so the order of use changes nothing.
+_NODES, _ROOTS, _PAIRS, _TIES = range(4)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -148,7 +149,10 @@ class History(Viewable, view="history"):
         """Each node's chance of being the oldest, in the order of the network's labels."""
         if self.no_certainty or self.root_is_guessed:
             return None
-        return read_only(self.by_label(self.posterior.root_probability(self._stream(_ROOTS)), 0))
+        chance = self.posterior.root_probability(self._stream(_ROOTS))
+        if self.dated is not None:
+            chance = self.dated.timeline.dates.allow_for_later_nodes(chance)
+        return read_only(self.by_label(chance, 0))
 
     @cached_property
     def node_ranks(self) -> Marginals:
@@ -169,9 +173,21 @@ class History(Viewable, view="history"):
     @cached_property
     def nodes(self) -> "pl.DataFrame":
         """One row per node, oldest first. A node is as old as its first edge."""
-        return tables.node_table(self).sort(
-            ["rank"] + ["time"] * (self.dated is not None), nulls_last=True, maintain_order=True
-        )
+        without_edges = np.flatnonzero(np.isnan(self.by_label(self.node_ranks.mean)))
+        return tables.node_table(self)[np.r_[self.first_nodes(self.network.n_nodes), without_edges]]
+
+    def first_nodes(self, count: int) -> Ints:
+        """The positions in the network's labels of the oldest ``count`` nodes that have edges.
+
+        The first edge's ends share a rank, so ties go by time, then to a root, then by lot.
+        """
+        graph, rank = self.posterior.graph, self.node_ranks.mean
+        last = min(count, len(rank)) - 1
+        nodes = self._stream(_TIES).permutation(len(rank))
+        nodes = nodes[rank[nodes] <= np.partition(rank, last)[last]]
+        times = [] if self.node_times is None else [self.node_times.time[nodes]]
+        order = np.lexsort((~graph.is_root[nodes], *times, rank[nodes]))
+        return graph.node_ids[nodes[order[:count]]]
 
     def oldest(self, count: int = 10) -> "pl.DataFrame":
         """The ``count`` nodes that probably came first."""

@@ -111,6 +111,15 @@ class KnownDates:
         differs = any(gap(each) > each.std() * max(0.25, 5 / weight) + 1e-9 for each in traits)
         return not differs and gap(company) <= max(0.05, 7 * company.std() / weight, 8 / weight**2)
 
+    def allow_for_later_nodes(self, chance: Floats) -> Floats:
+        """Take the chance of being the oldest from the nodes that are dated after something."""
+        earliest = np.fmin.reduce(np.r_[self.nodes, self.edges[self.rows[:1]]])
+        is_open = ~(self.nodes > earliest)
+        for weight in (chance * is_open, self.nodes == earliest):
+            if weight.any():
+                return weight / weight.sum()
+        return chance
+
     def n_before_parent(self, lineage: Lineage | None) -> int:
         """How many edges of a rooted forest are dated before an ancestor."""
         return 0 if lineage is None else len(self._before_ancestor(lineage))

@@ -1,5 +1,6 @@
 """Known roots: from the user's labels or the file, to one node per component."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -41,14 +42,22 @@ def describe_roots(network: Network, graph: Graph, reason: str) -> str:
 
 
 def _find_all(network: Network, root: Any) -> Ints:
+    if hasattr(root, "__array__"):  # such as a column of a frame
+        root = np.asarray(root).tolist()
     # A tuple can be one label, as in networkx's grids.
-    if not isinstance(root, list | set | np.ndarray | tuple) or (
+    if not isinstance(root, list | set | range | tuple) or (
         isinstance(root, tuple) and root in network.labels.tolist()
     ):
         return np.array([find_node(network, root)])
     index = {str(label): node for node, label in enumerate(network.labels.tolist())}
     index |= {label: node for node, label in enumerate(network.labels.tolist())}
-    return np.array([index[r] if r in index else find_node(network, r) for r in root], np.int64)
+    return np.array(
+        [
+            index[r] if isinstance(r, Hashable) and r in index else find_node(network, r)
+            for r in root
+        ],
+        np.int64,
+    )
 
 
 def _one_root_each(network: Network, graph: Graph) -> Graph:

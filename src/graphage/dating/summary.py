@@ -117,7 +117,5 @@ def oldest_nodes(history: "History", count: int) -> list[str]:
     """A line naming the nodes that probably came first; none if ``count`` is 0."""
     if not count:
         return []
-    rank = history.node_ranks.mean
-    some = np.argpartition(rank, min(count, len(rank)) - 1)[:count]
-    nodes = history.posterior.graph.node_ids[some[np.argsort(rank[some], kind="stable")]]
+    nodes = history.first_nodes(count)
     return [f"Oldest nodes, by mean rank: {', '.join(map(str, history.network.labels[nodes]))}."]

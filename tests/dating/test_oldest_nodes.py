@@ -1,0 +1,48 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import graphage
+from graphage import InputError
+from graphage.dating.summary import oldest_nodes
+
+PATH = [("b", "c"), ("a", "b"), ("c", "d"), ("d", "e")]
+
+
+@pytest.mark.parametrize("method", ["auto", "mcmc", "acyclic"])
+def test_a_known_root_heads_the_nodes(method):
+    for seed in range(4):
+        history = graphage.date(PATH, root="a", method=method, seed=seed)
+        assert history.nodes["node"].to_list() == list("abcde")
+        assert "a, b." in oldest_nodes(history, 2)[0]
+
+
+def test_tied_nodes_are_not_listed_in_row_order():
+    history = graphage.date([(0, leaf) for leaf in range(1, 40)])
+    hub, *leaves = history.nodes["node"]
+    assert hub == 0
+    assert sorted(leaves) == list(range(1, 40)) != leaves
+    assert history.first_nodes(3).tolist() == [hub, *leaves[:2]]
+
+
+@pytest.mark.parametrize("edges", [PATH, [*PATH, ("a", "e"), ("b", "d")]])
+def test_a_node_dated_after_another_is_not_the_oldest(edges):
+    dates = {"a": 3, "b": 1, "c": 0, "d": 2, "e": 4}
+    assert graphage.date(edges, node_times=dates, check=False).root_set(1) == ["c"]
+
+
+@pytest.mark.parametrize("kind", [pl.Series, pd.Series, np.array])
+def test_roots_may_be_a_column(kind):
+    assert graphage.date(PATH, root=kind(["e"])).root_set(1) == ["e"]
+
+
+def test_mistakes_are_named():
+    with pytest.raises(InputError, match="No node is labelled"):
+        graphage.date(PATH, root=[["a"]])
+    with pytest.raises(InputError, match="particle is not an option"):
+        graphage.date(PATH, method="smc", particle=10)
+
+
+def test_a_baseline_says_that_it_ignores_the_root():
+    assert "shape alone" in graphage.date(PATH, root="a", method="onion").summary()
