@@ -3,8 +3,8 @@
 from functools import partial
 
 import igraph
-import networkx as nx
 import numpy as np
+from graphs import onion_layers
 from harness import Case
 from scipy.stats import rankdata
 
@@ -37,7 +37,7 @@ def cases(n_edges, seed):
             f"date {name}",
             partial(graphage.date, shown, **options),
             "networkx onion_layers",
-            partial(_onion_layers, shown),
+            None if "chain" in name else partial(onion_layers, shown),  # quadratic on a path
             partial(_score, rankdata(edges.max(axis=1))[rows]),
         )
     yield Case(
@@ -64,10 +64,6 @@ def cases(n_edges, seed):
             partial(_check, edges, gamma, seed),
             accuracy=lambda check: f"p = {check.p_value:.2g}",
         )
-
-
-def _onion_layers(edges):
-    return nx.onion_layers(nx.Graph(edges.tolist()))
 
 
 def _score(truth, history):

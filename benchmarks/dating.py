@@ -13,12 +13,15 @@ import graphage
 
 SHARED = Path(__file__).parents[2] / "shared" / "data" / "dated"
 REAL = {1000: "ebola_2017.tsv", 100_000: "wiki_talk_lv.tsv.gz", 1_000_000: "sx_mathoverflow.tsv.gz"}
+SLOW_FOR_PEER = ("giant hub", "gamma 3", "star", "path")  # half a minute or far more at a million
 
 
 def cases(n_edges, seed):
     for shape, make in SHAPES.items():
         edges, truth = shuffled(make(n_edges, seed), seed)
         peer = "networkx onion_layers", partial(onion_layers, edges)
+        if n_edges > 10_000 and shape in SLOW_FOR_PEER:
+            peer = "", None
         score = partial(correlation, truth) if shape not in ("path", "small components") else None
         yield Case(f"date, {shape}", partial(graphage.date, edges), *peer, score)
         for method in {"tree": ["exact"], "cycles": ["onion", "degree"]}.get(shape, []):

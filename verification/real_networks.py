@@ -136,7 +136,7 @@ def main():
     else:
         networks = {name: load(path) for name, path in paths.items()}
         a_tenth(networks, 20)
-        few_dates(networks, 3)
+        few_dates(networks, 20)
         with_direction(paths)
     run.check("largest promise above the score", np.nanmax(overpromises), 0, 0.1)
     run.finish()

@@ -73,6 +73,19 @@ def test_a_known_root_opens_every_history(method):
         assert count_starts(edges, rank) == 1
 
 
+def test_the_birth_chain_keeps_a_rooted_path_in_order():
+    history = graphage.date(nx.path_graph(25), root=24, method="collapsed", check=False)
+    assert history.rank == pytest.approx(np.arange(24)[::-1])
+    assert history.oldest(1)["node"].item() == 24
+
+
+def test_node_dates_overrule_peeling():
+    graph = nx.barabasi_albert_graph(150, 2, seed=1)
+    history = graphage.date(graph, node_times={node: node for node in graph})
+    assert history.time.tolist() == [max(edge) for edge in graph.edges]
+    assert "contradict" not in history.summary()
+
+
 def test_questions_about_the_past_agree_with_enumeration():
     ranks, chance = enumeration.histories(LOOPY, 1)
     history = graphage.date(LOOPY, gamma=1, check=False)

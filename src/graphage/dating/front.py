@@ -96,6 +96,8 @@ def date(
     arrivals = read_arrivals(graph, network.directed, direction) if is_acyclic else None
     if method == "auto" and gamma is None and arrivals is None:
         arrivals = recognise_arrivals(graph, network.directed, shape_rng, direction)
+    if arrivals is not None and network.node_times is not None:
+        arrivals = arrivals.corrected_by(network.node_times[graph.node_ids])
     model: Explanation
     if arrivals is not None:
         model = ByArrivals(arrivals, method, model_rng, check=check)

@@ -146,6 +146,7 @@ def _grow(
     peak_weight = np.zeros(len(peak_degree))
     small_weight = np.arange(1.0, 257.0) ** gamma
     top, bottom, lightest, scaled_to = 0, 0, 0, -1
+    total = -1.0  # negative when it has to be summed afresh
     picked_seat = np.zeros(2, np.int64)
     picked_band = np.zeros(2, np.int64)
     for edge in range(len(edges)):
@@ -157,20 +158,22 @@ def _grow(
         # Weights are relative to the heaviest band in use, so no gamma overflows.
         heaviest = top if gamma > 0 else bottom
         if heaviest != scaled_to:
-            scaled_to = heaviest
+            scaled_to, total = heaviest, -1.0
             for band in range(top, -1, -1):
                 peak_weight[band] = min((peak_degree[band] / peak_degree[heaviest]) ** gamma, 1.0)
                 lightest = band
                 if gamma > 0 and peak_weight[band] < 1e-30:  # the rest is below rounding error
                     break
-        total = 0.0
-        for band in range(max(bottom, lightest), top + 1):
-            total += peak_weight[band] * (band_end[band] - band_end[band + 1])
+        if total < 0:
+            total = 0.0
+            for band in range(max(bottom, lightest), top + 1):
+                total += peak_weight[band] * (band_end[band] - band_end[band + 1])
         n_old_ends = plan[edge] if len(plan) else 1 if b == 1.0 or rng.random() < b else 2
         n_picked = 0
         while n_picked < n_old_ends:
             mass = rng.random() * total
-            band = max(bottom, lightest)
+            is_hub = mass >= total - peak_weight[top] * band_end[top]
+            band = top if is_hub else max(bottom, lightest)
             while band < top:
                 band_mass = peak_weight[band] * (band_end[band] - band_end[band + 1])
                 if mass < band_mass:
@@ -181,7 +184,8 @@ def _grow(
             degree, peak = seats[seat, 1], peak_degree[band]
             if degree != peak and gamma != 0:
                 chance = rng.random()
-                if chance > 0.5:
+                # Bernoulli's inequality spares most draws the power.
+                if chance > (max(0.5, 1 - gamma * (1 - degree / peak)) if gamma >= 1 else 0.5):
                     if lowest[band + 1] <= 256 and abs(gamma) < 100:
                         share = small_weight[degree - 1] / small_weight[int(peak) - 1]
                     else:
@@ -197,9 +201,12 @@ def _grow(
             edges[edge, side] = newcomer
             band_end[0] += 1
             bottom = 0
+            total += peak_weight[0] * (lightest == 0)
         if n_old_ends == 0:
             continue
         seat, band = _promote(seats, band_end, lowest, picked_seat[0], picked_band[0])
+        if band != picked_band[0] or n_old_ends == 2:
+            total = -1.0
         if n_old_ends == 1:
             continue
         if picked_seat[1] == picked_seat[0]:

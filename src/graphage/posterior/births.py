@@ -1,6 +1,7 @@
 """The posterior of a large graph, from birth chains: one time per inner node, edges integrated."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from graphage.posterior.noise import FEWEST_EFFECTIVE_DRAWS, Noise
 from graphage.posterior.starts import nearest_history
 from graphage.posterior.warp import Warp
 from graphage.structure.graph import Graph
+from graphage.structure.lineage import Lineage
 
 _N_GROUPS = 2
 _NEGLIGIBLE_LOSS = 0.008
@@ -67,6 +69,7 @@ class BirthPosterior(Posterior):
         )
         self.schedule = self._run(schedule or Schedule.affordable(graph.n_edges, gamma))
         self._warp, self.edges = Warp.evening(*self._moments("link_sums", self._model.link_of))
+        self.edges = self._in_line(self.edges)
         variance = self.edges.variance / graph.n_edges**2
         self.diagnostics = {
             "converged": self._noise.effective_draws(variance) >= FEWEST_EFFECTIVE_DRAWS,
@@ -101,6 +104,18 @@ class BirthPosterior(Posterior):
                 if taken >= plan.most or (is_quiet and taken >= plan.fewest):
                     return plan._replace(fewest=taken, most=taken)
 
+    def _in_line(self, ranks: Marginals) -> Marginals:
+        """Keep a rooted tree's parents before their children, which corrections can upset."""
+        lineage = Lineage.of_rooted(self.graph)
+        if lineage is None:
+            return ranks
+        depth = lineage.sum_from_top(np.ones(ranks.n_edges)) - 1
+        # Each generation takes a slot of its own, so the depth is set aside while ordering.
+        room = np.clip(ranks.mean - depth, 0, ranks.n_edges - lineage.size - depth)
+        return replace(
+            ranks, mean=depth + lineage.in_order(room).clip(0, ranks.n_edges - 1 - depth)
+        )
+
     def _moments(self, field: str, rows: Ints | slice) -> Floats:
         """Two rows: the mean times, and the mean squares."""
         one, other = (getattr(group, field) for group in self._groups)
@@ -122,6 +137,8 @@ class BirthPosterior(Posterior):
         mean[self._model.nodes[has_choice]] = inner.mean[has_choice]
         variance[self._model.nodes[has_choice]] = inner.variance[has_choice]
         mean[self.graph.roots] = first_ranks(self.graph, self.edges.mean)[self.graph.roots]
+        if self.graph.n_components == 1:
+            mean[self.graph.roots] = variance[self.graph.roots] = 0
         return Marginals(mean, variance, self.graph.n_edges)
 
     def draws(self, count: int, rng: np.random.Generator) -> Iterator[Ints]:

@@ -45,7 +45,8 @@ class CalibratedPosterior(BirthPosterior):
         self._widening = _widening_to_cover(truth, mean, self._widened(mean, variance))
 
         mean, variance = self.edges.as_shares()
-        mean = self._blended(mean, (onion_ranks(graph) + 0.5) / graph.n_edges)
+        if not len(graph.roots):  # the onion knows nothing of a root
+            mean = self._blended(mean, (onion_ranks(graph) + 0.5) / graph.n_edges)
         self.edges = Marginals.from_shares(mean, self._widened(mean, variance), graph.n_edges)
         self.diagnostics["calibration_edges"] = n_twins * size
         self.diagnostics["calibration_widening"] = self._widening**0.5

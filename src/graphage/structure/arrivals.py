@@ -4,13 +4,13 @@ Direction names the younger end of a citation. Without direction, peeling does: 
 brought m edges is down to m exactly when every younger neighbour has been peeled.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
 
-from graphage.arrays import Flags, Ints
+from graphage.arrays import Flags, Floats, Ints
 from graphage.errors import InputError, require_choice
 from graphage.structure.graph import Graph
 from graphage.structure.onion import onion_layers
@@ -29,6 +29,14 @@ class Arrivals:
     pairs: Ints
     loose: Flags
     reading: Literal["citing-to-cited", "cited-to-citing", "peeling"]
+
+    def corrected_by(self, node_dates: Floats) -> "Arrivals":
+        """Let dates overrule peeling, which only guesses, where they cover both ends of an edge."""
+        if self.reading != "peeling":
+            return self
+        younger, older = node_dates[self.pairs].T
+        pairs = np.where((younger < older)[:, None], self.pairs[:, ::-1], self.pairs)
+        return replace(self, pairs=pairs, loose=self.loose & ~(abs(younger - older) > 0))
 
     @cached_property
     def n_brought(self) -> Ints:
