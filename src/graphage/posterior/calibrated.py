@@ -110,8 +110,8 @@ def _date_twin(
 
 
 def _widening_to_cover(truth: Floats, mean: Floats, variance: Floats) -> float:
-    low, high = np.log(0.25), np.log(25.0)
-    for _ in range(8):
+    low, high = np.log(0.01), np.log(100.0)
+    for _ in range(9):
         middle = (low + high) / 2
         widened = np.minimum(variance * np.exp(middle), mean * (1 - mean) / 2)
         below, above = beta_interval(mean, widened)
