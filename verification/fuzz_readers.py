@@ -43,8 +43,12 @@ SAMPLES = {
     b'"children":[{"name":"a","node_attrs":{"div":1}},{"children":[]}]}}',
     "node-link": b'{"nodes":[{"id":"a"},{"id":[0,1]}],"links":[{"source":"a","target":"a","t":1}]}',
     "deep json": b'{"children":[' * 600 + b'{"name":"a"}' + b"]}" * 600,
+    "sif": b"a pp b c\nb\tpd\tc d\nlone\n",
+    "adjlist": b"# made by networkx\na b c\nb c\nd\n",
+    "lgl": b"# a\nb 0.5\nc\n# b\nc\n",
     "gzip": gzip.compress(b"a b\nb c\n", mtime=0),
 }
+NAMED_FORMATS = ("sif", "adjlist", "lgl")  # their contents do not tell them from a table
 SPLINTERS = [bytes([code]) for code in b"\"'()[]{}<>,;:#%*&=|\\/-. \t\r\n\x00\xff0"]
 SPLINTERS += [b"9" * 25, b"1e999", b"NA", b"null", b"true", b"[]", "é\u0663\u2028".encode()]
 
@@ -67,12 +71,14 @@ def damaged(content: bytes, rng: random.Random) -> bytes:
     return content
 
 
-def outcome(content: bytes, scratch: Path, as_node_times: bool) -> str:
+def outcome(kind: str, content: bytes, scratch: Path, as_node_times: bool) -> str:
     started = time.process_time()
     try:
         if as_node_times:
             scratch.write_bytes(content)
             read_node_times(scratch, TREE)
+        elif kind in NAMED_FORMATS:
+            graphage.read(BytesIO(content), format=kind)
         else:
             read_values_or_network(BytesIO(content))
         result = "read"
@@ -96,7 +102,7 @@ def main() -> int:
     for kind, sample in samples().items():
         for number in range(20 if arguments.quick else arguments.rounds):
             content = damaged(sample, rng)
-            result = outcome(content, OUTPUT / "fuzz_scratch", as_node_times=number % 8 == 7)
+            result = outcome(kind, content, OUTPUT / "fuzz_scratch", as_node_times=number % 8 == 7)
             counts[result] += 1
             if result.startswith("FAILED") and counts[result] < 3:
                 (kept := OUTPUT / f"fuzz_{kind.replace(' ', '_')}_{number}").write_bytes(content)

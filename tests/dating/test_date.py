@@ -86,6 +86,12 @@ def test_node_dates_overrule_peeling():
     assert "contradict" not in history.summary()
 
 
+def test_dated_nodes_are_listed_by_date():
+    edges = grown(400, 1, 0.7)
+    births = {node: node for node in range(edges.max() + 1)}
+    assert graphage.date(edges, node_times=births).nodes["node"].to_list() == list(births)
+
+
 def test_questions_about_the_past_agree_with_enumeration():
     ranks, chance = enumeration.histories(LOOPY, 1)
     history = graphage.date(LOOPY, gamma=1, check=False)

@@ -180,13 +180,16 @@ class History(Viewable, view="history"):
         """The positions in the network's labels of the oldest ``count`` nodes that have edges.
 
         The first edge's ends share a rank, so ties go by time, then to a root, then by lot.
+        Where nodes were given dates, time comes before rank.
         """
         graph, rank = self.posterior.graph, self.node_ranks.mean
         last = min(count, len(rank)) - 1
         nodes = self._stream(_TIES).permutation(len(rank))
-        nodes = nodes[rank[nodes] <= np.partition(rank, last)[last]]
-        times = [] if self.node_times is None else [self.node_times.time[nodes]]
-        order = np.lexsort((~graph.is_root[nodes], *times, rank[nodes]))
+        keys = [rank] if self.node_times is None else [self.node_times.time, rank]
+        if self.network.node_times is not None and not np.isnan(keys[0]).any():
+            keys.reverse()
+        nodes = nodes[keys[-1][nodes] <= np.partition(keys[-1], last)[last]]
+        order = np.lexsort([key[nodes] for key in (~graph.is_root, *keys)])
         return graph.node_ids[nodes[order[:count]]]
 
     def oldest(self, count: int = 10) -> "pl.DataFrame":

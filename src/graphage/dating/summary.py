@@ -118,4 +118,4 @@ def oldest_nodes(history: "History", count: int) -> list[str]:
     if not count:
         return []
     nodes = history.first_nodes(count)
-    return [f"Oldest nodes, by mean rank: {', '.join(map(str, history.network.labels[nodes]))}."]
+    return [f"Oldest nodes: {', '.join(map(str, history.network.labels[nodes]))}."]
