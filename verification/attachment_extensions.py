@@ -24,7 +24,7 @@ from graphage.io.convert import with_times
 ABSENT = {"m": 1, "departure": 0}
 SETTINGS = [
     (Attachment(0.5, 0.7, m=2.5), ["m"], 4),
-    (Attachment(1, 0.7, departure=0.3), ["departure"], 1),
+    (Attachment(1, 0.7, departure=0.3), ["departure"], 4),
     (Attachment(0, 0.8, m=1.4, departure=0.1), ["m", "departure"], 1),
     (Attachment(0.8, 0.7), ["m", "departure"], 0.5),
 ]  # the model, what is fitted, and the relative number of histories

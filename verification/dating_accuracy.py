@@ -8,7 +8,7 @@ intervals   90% intervals cover 88 to 92% from 1,000 edges; the expected correla
             of the achieved one at 100,000
 roots       95% root sets hold the oldest node at least 93% of the time
 kernels     for gamma from -10 to 10, the score is within 3 standard errors of onion's or above it
-million     at least 97.5% of the ceiling at 1,000,000 edges (only when named)
+million     at least 97.5% of the ceiling at 1,000,000 and 300,000 edges (only when named)
 """
 
 import argparse
@@ -66,7 +66,7 @@ def ceiling(run, plans=None, least=0.985, settings=SETTINGS):
 
 
 def million(run):
-    ceiling(run, [(1_000_000, 1, 200)], 0.975, [(0, 0.75), (1, 0.75)])
+    ceiling(run, [(1_000_000, 1, 200), (300_000, 1, 200)], 0.975, [(0, 0.75), (1, 0.75)])
 
 
 def intervals(run):
