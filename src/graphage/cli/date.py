@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Group, Parameter
 
 from graphage import progress
-from graphage.cli.options import Input, Json, Output, Report
+from graphage.cli.options import Input, Json, Output, Report, Switch, root_argument
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.io.destinations import (
     NETWORK_SUFFIXES,
@@ -34,7 +34,7 @@ def date(
     gamma: float | None = None,
     root: list[str] | None = None,
     node_times: Path | None = None,
-    ignore_times: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
+    ignore_times: Switch = False,
     check: bool = True,
     seed: int = 0,
     direction: Direction = "auto",
@@ -106,7 +106,7 @@ def date(
             network,
             method=method,
             gamma=gamma,
-            root=root[0] if root and len(root) == 1 else root,
+            root=root_argument(root),
             check=check,
             seed=seed,
             direction=direction,

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from graphage.cli.date import Direction, load_dated
-from graphage.cli.options import Input, Json, Output, Report
+from graphage.cli.options import Input, Json, Output, Report, root_argument
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.io.destinations import REPORT_SUFFIXES, TABLE_SUFFIXES
 
@@ -58,7 +58,7 @@ def evaluate(
         known=share,
         methods=method,
         gamma=gamma,
-        root=root[0] if root and len(root) == 1 else root,
+        root=root_argument(root),
         check=check,
         seed=seed,
         direction=direction,

@@ -2,12 +2,9 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from graphage import progress
-from graphage.cli.options import Input, Json, Output, Report
+from graphage.cli.options import Input, Json, Output, Report, Switch
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.io.destinations import REPORT_SUFFIXES, TABLE_SUFFIXES
 
@@ -20,7 +17,7 @@ def fit(
     extensions: list[str] | None = None,
     window: str | None = None,
     start: Path | None = None,
-    ignore_times: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
+    ignore_times: Switch = False,
     check: bool = True,
     seed: int = 0,
     output: Output = None,

@@ -14,6 +14,7 @@ _READING = Parameter(group=Group("Reading the file", sort_key=1))
 _SELECTING = Parameter(group=Group("Selecting edges (applied in this order)", sort_key=2))
 _SWITCH = Parameter(negative=(), show_default=False)
 
+Switch = Annotated[bool, _SWITCH]
 Output = Annotated[
     Path | None,
     Parameter(
@@ -118,3 +119,8 @@ class Input:
         if self.largest_component:
             network = network.largest_component()
         return network
+
+
+def root_argument(labels: list[str] | None) -> str | list[str] | None:
+    """What ``--root`` means to the library: given once it is a label, which may be "infer"."""
+    return labels[0] if labels and len(labels) == 1 else labels

@@ -1,10 +1,6 @@
 """The ``tail`` command."""
 
-from typing import Annotated
-
-from cyclopts import Parameter
-
-from graphage.cli.options import Input, Json, Output
+from graphage.cli.options import Input, Json, Output, Switch
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.io.destinations import TABLE_SUFFIXES
 
@@ -15,7 +11,7 @@ def tail(
     degree: str = "total",
     method: str = "hill",
     minimum: float | None = None,
-    hill_plot: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
+    hill_plot: Switch = False,
     output: Output = None,
     json: Json = False,
 ) -> None:

@@ -17,6 +17,7 @@ from graphage.posterior.lanes import WIDTH
 from graphage.posterior.noise import FEWEST_EFFECTIVE_DRAWS, Noise
 from graphage.posterior.starts import nearest_history
 from graphage.posterior.warp import Warp
+from graphage.structure.baselines import ranks_by_layer
 from graphage.structure.graph import Graph
 from graphage.structure.lineage import Lineage
 
@@ -70,11 +71,11 @@ class BirthPosterior(Posterior):
         self.schedule = self._run(schedule or Schedule.affordable(graph.n_edges, gamma))
         self._warp, self.edges = Warp.evening(*self._moments("link_sums", self._model.link_of))
         self.edges = self._in_line(self.edges)
-        variance = self.edges.variance / graph.n_edges**2
+        effective_draws = self._noise.effective_draws(self.edges.variance / graph.n_edges**2)
         self.diagnostics = {
-            "converged": self._noise.effective_draws(variance) >= FEWEST_EFFECTIVE_DRAWS,
+            "converged": effective_draws >= FEWEST_EFFECTIVE_DRAWS,
             "noise_loss": self._noise.loss,
-            "effective_draws": self._noise.effective_draws(variance),
+            "effective_draws": effective_draws,
             "chains": _N_GROUPS * WIDTH,
             "sweeps": self.schedule.n_sweeps * _N_GROUPS * WIDTH,
             "acceptance": float(np.mean([group.acceptance for group in self._groups])),
@@ -103,6 +104,10 @@ class BirthPosterior(Posterior):
                 is_quiet = self._noise.loss <= _NEGLIGIBLE_LOSS
                 if taken >= plan.most or (is_quiet and taken >= plan.fewest):
                     return plan._replace(fewest=taken, most=taken)
+
+    def onion_shares(self) -> Floats:
+        """The onion's guess at each edge's time, from 0 to 1."""
+        return (ranks_by_layer(self.graph, self._model.layer) + 0.5) / self.graph.n_edges
 
     def _in_line(self, ranks: Marginals) -> Marginals:
         """Keep a rooted tree's parents before their children, which corrections can upset."""

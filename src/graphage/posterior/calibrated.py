@@ -14,7 +14,6 @@ from graphage.models.attachment import Attachment
 from graphage.posterior.base import Marginals, oldest_node_chances, ranks_of
 from graphage.posterior.beta import beta_interval
 from graphage.posterior.births import BirthPosterior, Schedule
-from graphage.structure.baselines import onion_ranks
 from graphage.structure.graph import Graph
 
 _TWIN_EDGES = 40_000
@@ -46,7 +45,7 @@ class CalibratedPosterior(BirthPosterior):
 
         mean, variance = self.edges.as_shares()
         if not len(graph.roots):  # the onion knows nothing of a root
-            mean = self._blended(mean, (onion_ranks(graph) + 0.5) / graph.n_edges)
+            mean = self._blended(mean, self.onion_shares())
         self.edges = Marginals.from_shares(mean, self._widened(mean, variance), graph.n_edges)
         self.diagnostics["calibration_edges"] = n_twins * size
         self.diagnostics["calibration_widening"] = self._widening**0.5
@@ -105,8 +104,10 @@ def _date_twin(
     gammas = rng.normal(model.gamma, 0.04, _CANDIDATES) if model.gamma > 1 else [model.gamma]
     candidates = (Graph.of(Attachment(gamma, model.b).grow(size, rng)) for gamma in gammas)
     twin = min(candidates, key=lambda candidate: abs(_hub_share(candidate) - hub_share))
-    found = BirthPosterior(twin, model.gamma, rng, schedule=schedule).edges.as_shares()
-    return np.array([(np.arange(size) + 0.5) / size, *found, (onion_ranks(twin) + 0.5) / size])
+    found = BirthPosterior(twin, model.gamma, rng, schedule=schedule)
+    return np.array(
+        [(np.arange(size) + 0.5) / size, *found.edges.as_shares(), found.onion_shares()]
+    )
 
 
 def _widening_to_cover(truth: Floats, mean: Floats, variance: Floats) -> float:

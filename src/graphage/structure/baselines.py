@@ -18,7 +18,12 @@ def degree_ranks(graph: Graph) -> Floats:
 
 def onion_ranks(graph: Graph) -> Floats:
     """Rank edges by the lower onion layer of their ends, deepest first."""
-    return _highest_first(np.minimum(*onion_layers(graph)[graph.edges].T))
+    return ranks_by_layer(graph, onion_layers(graph))
+
+
+def ranks_by_layer(graph: Graph, layer: Ints) -> Floats:
+    """The onion ranks, for a caller that has peeled the graph already."""
+    return _highest_first(np.minimum(*layer[graph.edges].T))
 
 
 def _highest_first(score: Ints) -> Floats:
