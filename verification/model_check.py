@@ -3,9 +3,13 @@
 Level: with gamma estimated from each graph, as by default, and again with gamma given, at most 5%
 are rejected at each size, and at most 2% in all. No one setting may be rejected so often that a
 rate of 5% would do so in fewer than 1 run in 1,000. Power: each other kind of graph is rejected
-at least 90% of the time.
+at least 90% of the time. The screen for plain misfits rejects at most 0.2% of the model's graphs.
+
+Small trees: where a branching process is preferred, the model's own trees lose under 0.01 of
+correlation on average, and outbreaks are promised at most 0.1 more than they reach.
 """
 
+import heapq
 import itertools
 from collections import defaultdict
 
@@ -14,10 +18,12 @@ import numpy as np
 from checks import Run
 from scipy.stats import binom
 
-from graphage.fitting.attachment.snapshot_gamma import estimate_gamma
-from graphage.fitting.checks.attachment import check_model
+import graphage
+from graphage.dating.priors.attachment import AttachmentModel
+from graphage.fitting.checks.screen import plain_misfit
 from graphage.models.attachment import Attachment, grow_to_plan
 from graphage.structure.graph import Graph
+from graphage.structure.ranks import correlation
 
 GAMMAS = (-10, -3, -1, 0, 0.5, 1, 1.2, 1.5, 2, 3, 10)
 # b, and the share of edges that start a component
@@ -32,12 +38,15 @@ OTHERS = {
     "small world": lambda n, seed: nx.watts_strogatz_graph(n // 2, 4, 0.1, seed),
     "uniform random tree": lambda n, seed: nx.random_labeled_tree(n + 1, seed=seed),
     "binary tree": lambda n, seed: nx.full_rary_tree(2, n + 1),
+    "random edges on five nodes": lambda n, seed: nx.MultiGraph(
+        np.random.default_rng(seed).integers(5, size=(n, 2)).tolist()
+    ),
+    "chain": lambda n, seed: nx.path_graph(n + 1),
 }
 
 
 def is_rejected(graph, rng, gamma=None):
-    used = estimate_gamma(graph, rng).gamma if gamma is None else gamma
-    return not check_model(graph, used, rng, gamma_known=gamma is not None).model_fits
+    return AttachmentModel(graph, gamma, True, rng, rng, None).is_rejected
 
 
 def own_graph(gamma, b, start_share, n_edges, rng):
@@ -73,9 +82,52 @@ def power(run, sizes, count):
     rng = run.generator("power")
     for (name, make), n_edges in itertools.product(OTHERS.items(), sizes):
         peers = (make(n_edges, int(seed)) for seed in rng.integers(2**31, size=count))
-        lists = (list(nx.convert_node_labels_to_integers(peer).edges) for peer in peers)
+        lists = (list(nx.convert_node_labels_to_integers(peer).edges()) for peer in peers)
         rejected = [is_rejected(Graph.of(np.array(one)), rng) for one in lists]
         run.check_share(f"{name}, {n_edges:,} edges: rejected", rejected, 0.9, 1)
+
+
+def screen(run, counts):
+    rng = run.generator("screen")
+    rejected = [
+        plain_misfit(own_graph(gamma, *mix, n_edges, rng), rng) is not None
+        for n_edges, count in counts.items()
+        for gamma, mix in itertools.product(GAMMAS * count, MIXES)
+    ]
+    run.check_share(f"{len(rejected):,} own graphs: rejected by the screen", rejected, 0, 0.002)
+
+
+def outbreak(n_edges, rng):
+    """The first cases of an outbreak with 1.2 children to a case, and regular waits."""
+    while True:
+        waiting, edges = [(0.0, -1)], []
+        while waiting and len(edges) <= n_edges:
+            time, parent = heapq.heappop(waiting)
+            for wait in rng.gamma(2, size=rng.negative_binomial(2, 2 / 3.2)):
+                heapq.heappush(waiting, (time + wait, len(edges)))
+            edges.append((parent, len(edges)))
+        if len(edges) > n_edges:
+            return np.array(edges[1:])
+
+
+def small_trees(run, sizes, count):
+    rng = run.generator("small trees")
+    for n_edges in sizes:
+        order, losses, excesses = np.arange(n_edges), [], []
+        for gamma in (-3, -1, 0, 1, 1.5) * count:
+            tree = Attachment(gamma).grow(n_edges, rng)
+            model = AttachmentModel(Graph.of(tree), None, True, rng, rng, None)
+            ranks = [order, order]
+            if model.is_outdone:
+                ranks = [graphage.date(tree, check=check).rank for check in (False, True)]
+            losses.append(correlation(ranks[0], order) - correlation(ranks[1], order))
+        run.check(f"own trees of {n_edges} edges: loss", np.mean(losses), -1, 0.01)
+        for _ in range(2 * count):
+            history = graphage.date(outbreak(n_edges, rng))
+            reached = correlation(history.rank, order)
+            excesses.append((history.expected_correlation or reached) - reached)
+        error = np.std(excesses) / np.sqrt(len(excesses))
+        run.check(f"outbreaks of {n_edges}: promised in excess", np.mean(excesses), -1, 0.1, error)
 
 
 if __name__ == "__main__":
@@ -84,4 +136,6 @@ if __name__ == "__main__":
         run, run.count(GRAPHS_PER_SETTING, {100: 1, 20_000: 1}), run.count(GAMMAS, (-3, 0.5, 1.5))
     )
     power(run, run.count([1000, 20_000], [1000]), run.count(10, 1))
+    screen(run, run.count({100: 8, 500: 8, 3000: 4, 15_000: 3, 60_000: 1}, {500: 1}))
+    small_trees(run, run.count([20, 50, 120], [50]), run.count(20, 1))
     run.finish()

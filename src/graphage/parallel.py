@@ -1,10 +1,11 @@
 """Seeds, and independent tasks spread over threads or whatever joblib is configured to use."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
-from contextlib import nullcontext
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -88,3 +89,42 @@ def run_each(
             finished.append(result)
             update(len(finished) / len(tasks))
     return finished
+
+
+def on_threads(
+    function: Callable[[_Item], _Result], items: Iterable[_Item], *, quick: bool = False
+) -> list[_Result]:
+    """Like ``run_each``, for tasks of a millisecond or so over arrays that they share.
+
+    They stay in this process, where starting one takes microseconds and copies nothing.
+    """
+    tasks = list(items)
+    if quick or len(tasks) < 2 or _inside_task.get():
+        return list(map(function, tasks))
+    import joblib
+
+    n_jobs = joblib.parallel.get_active_backend()[1] or -1
+    n_threads = n_jobs if n_jobs > 0 else max(_n_cores() + 1 + n_jobs, 1)
+    with ThreadPoolExecutor(n_threads, initializer=_inside_task.set, initargs=(True,)) as pool:
+        return list(pool.map(function, tasks))
+
+
+@cache
+def _n_cores() -> int:
+    import joblib
+
+    return int(joblib.cpu_count())
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Keep each matrix product on one thread, so that rounding does not depend on the cores."""
+    return _thread_pools().limit(limits=1, user_api="blas")  # type: ignore[no-any-return]
+
+
+@cache
+def _thread_pools() -> Any:
+    """Finding the libraries takes a millisecond. SciPy brings its own, so it is loaded first."""
+    import scipy.linalg  # noqa: F401
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

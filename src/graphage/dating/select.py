@@ -22,7 +22,6 @@ from graphage.structure.lineage import Lineage
 _TINY, _SMALL, _LARGEST_CONDITIONED, _LARGEST_CONTEST = 50, 600, 5_000, 100_000  # edges
 _MANY_DATES = 30
 _REGULAR, _ERRATIC = 0.75, 3.0  # a wait's standard deviation over its mean
-_LONG_CHAIN = 10  # edges
 _TOO_NOISY = 0.015  # beyond this loss of correlation the learner does as well
 
 
@@ -84,7 +83,7 @@ def _is_outbreak_or_phylogeny(evidence: Evidence) -> bool:
 
 
 def _without_dates(evidence: Evidence, rng: np.random.Generator) -> Dating:
-    graph, settings, model = evidence.graph, evidence.settings, evidence.attachment
+    settings, model = evidence.settings, evidence.attachment
     if settings.method != "auto":
         return _or_fallback(evidence, METHODS[settings.method].run(evidence, rng), rng)
     if settings.like is not None:
@@ -97,16 +96,11 @@ def _without_dates(evidence: Evidence, rng: np.random.Generator) -> Dating:
     if evidence.lengths is not None:
         return METHODS["lengths"].run(evidence, rng)
     # A gamma that the user gives is a choice of the attachment model.
-    if settings.gamma is not None:
+    if settings.gamma is not None or model.has_one_history:
         return _by_attachment(evidence, rng)
-    is_long_chain = graph.is_tree and graph.degree.max() <= 2 and graph.n_edges >= _LONG_CHAIN
-    if is_long_chain and settings.check:
-        # From one end, a chain's order is certain. Else only the model says that it grew both ways.
-        has_root_at_end = (graph.degree[graph.roots] == 1).any()
-        return METHODS["exact" if has_root_at_end else "pretrained"].run(evidence, rng)
     if model.is_rejected:
         return replace(METHODS["pretrained"].run(evidence, rng), check=model.check)
-    if evidence.pretrained.ageing is not None and evidence.pretrained.ageing.wait:
+    if model.is_outdone or ((ageing := evidence.pretrained.ageing) is not None and ageing.wait):
         return METHODS["pretrained"].run(evidence, rng)  # too deep for attachment, though it passed
     return _by_attachment(evidence, rng)
 

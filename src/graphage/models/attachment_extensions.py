@@ -22,9 +22,12 @@ def grow_extended(
     edges = np.empty((n_edges, 2), np.int64)
     edges[: len(start)] = start
     n_nodes = int(start.max()) + 1
-    capacity = 1 << (n_nodes + n_edges - len(start)).bit_length()
+    # A node brings fewer than m edges only while there are too few others.
+    most_nodes = n_edges if departure else min(n_edges, int(n_edges // int(m) + m) + 1)
+    capacity = 1 << (n_nodes + most_nodes).bit_length()
     degree = np.bincount(start.ravel(), minlength=capacity).astype(np.int32)
-    weight = kernel_table(np.arange(2 * n_edges + 1), gamma)
+    largest = 2 * n_edges if b < 1 else degree.max() + most_nodes + int(min(m, n_edges)) + 1
+    weight = kernel_table(np.arange(largest + 1), gamma)
     sums = np.zeros(2 * capacity)
     active = np.arange(capacity, dtype=np.int32)
     _weigh(sums, active[:n_nodes], degree, weight)
@@ -35,13 +38,13 @@ def grow_extended(
     return edges
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=True, nogil=True, inline="always")
 def _set(sums: Floats, node: int, weight: float) -> None:
-    place = len(sums) // 2 + node
+    place = np.uint32(len(sums) // 2 + node)
     sums[place] = weight
     while place > 1:
-        weight += sums[place ^ 1]
-        place >>= 1
+        weight += sums[np.uint32(place ^ 1)]
+        place = np.uint32(place >> 1)
         sums[place] = weight
 
 
@@ -51,15 +54,22 @@ def _weigh(sums: Floats, nodes: Ints, degree: Ints, weight: Floats) -> None:
         _set(sums, node, weight[degree[node]])
 
 
-@numba.njit(cache=True, nogil=True)
-def _pick(sums: Floats, share: float) -> int:
-    mass, place = share * sums[1], 1
-    while place < len(sums) // 2:
-        left = sums[2 * place]
-        goes_right = (mass >= left) & (sums[2 * place + 1] > 0)
-        mass -= left * goes_right
-        place = 2 * place + goes_right
-    return place - len(sums) // 2
+@numba.njit(cache=True, nogil=True, inline="always")
+def _pick(
+    sums: Floats, picked: Ints, mass: Floats, first: int, stop: int, rng: np.random.Generator
+) -> None:
+    """Fill ``picked[first:stop]``. The draws descend side by side, so that their waits overlap."""
+    for draw in range(first, stop):
+        picked[draw], mass[draw] = 1, rng.random() * sums[1]
+    while picked[first] < len(sums) // 2:
+        for draw in range(np.uint32(first), np.uint32(stop)):
+            place = 2 * picked[draw]
+            left = sums[np.uint32(place)]
+            goes_right = (mass[draw] >= left) & (sums[np.uint32(place + 1)] > 0)
+            mass[draw] -= left * goes_right
+            picked[draw] = place + goes_right
+    for draw in range(first, stop):
+        picked[draw] -= len(sums) // 2
 
 
 @numba.njit(cache=True, nogil=True)
@@ -78,23 +88,34 @@ def _grow(
     """Take whole steps for a batch. ``counts`` are of edges, nodes and active nodes."""
     n_edges, n_nodes, n_active = counts
     stop = min(n_edges + _BATCH, len(edges))
+    picked, mass = np.empty(int(m) + 2, np.int64), np.empty(int(m) + 2)
+    picked_by = np.full(len(degree), -1, np.int32)
     while n_edges < stop:
-        first = n_edges
-        if rng.random() >= b:
-            for side in range(2):
-                edges[first, side] = _pick(sums, rng.random())
-            for node in edges[first]:
-                degree[node] += 1
-                _set(sums, node, weight[degree[node]])
+        first, closes = n_edges, rng.random() >= b
+        n_picks = 2 if closes else min(int(m + rng.random()), n_active, len(edges) - first)
+        n_kept, n_drawn = 0, 0
+        while n_kept < n_picks:
+            if n_kept == n_drawn:
+                _pick(sums, picked, mass, n_kept, n_picks, rng)
+                n_drawn = n_picks
+            node = picked[n_kept]
+            if closes or picked_by[node] != first:
+                picked_by[node] = first
+                n_kept += 1
+            else:  # picked already: take it out of the draw, and draw the rest afresh
+                _set(sums, node, 0.0)
+                n_drawn = n_kept
+        for draw in range(n_picks):
+            node = picked[draw]
+            degree[node] += 1
+            _set(sums, node, weight[degree[node]])
+        if closes:
+            edges[first, 0], edges[first, 1] = picked[0], picked[1]
             n_edges += 1
             continue
-        n_edges = min(first + min(int(m + rng.random()), n_active), len(edges))
-        for edge in range(first, n_edges):
-            edges[edge, 0], edges[edge, 1] = _pick(sums, rng.random()), n_nodes
-            _set(sums, edges[edge, 0], 0.0)
-        for edge in range(first, n_edges):
-            degree[edges[edge, 0]] += 1
-            _set(sums, edges[edge, 0], weight[degree[edges[edge, 0]]])
+        for draw in range(n_picks):
+            edges[first + draw, 0], edges[first + draw, 1] = picked[draw], n_nodes
+        n_edges += n_picks
         degree[n_nodes], active[n_active] = n_edges - first, n_nodes
         _set(sums, n_nodes, weight[degree[n_nodes]])
         n_nodes, n_active = n_nodes + 1, n_active + 1

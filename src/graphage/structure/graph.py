@@ -1,8 +1,9 @@
 """The bare multigraph that engines work on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, wraps
+from typing import NamedTuple, TypeVar
 
 import numba
 import numpy as np
@@ -11,6 +12,8 @@ from graphage.arrays import Flags, Floats, Ints
 from graphage.components import components, degrees
 
 NO_ROOTS: Ints = np.zeros(0, np.int64)
+
+_Part = TypeVar("_Part")
 
 
 class Adjacency(NamedTuple):
@@ -118,6 +121,18 @@ class Graph:
             return np.column_stack([self.pooled(column) for column in values.T])
         same = self.representative
         return np.bincount(same, values)[same] / np.bincount(same)[same]
+
+
+def once_per_graph(compute: Callable[[Graph], _Part]) -> Callable[[Graph], _Part]:
+    """Keep the result with the graph, for all who ask. None of them may change it."""
+
+    @wraps(compute)
+    def recall(graph: Graph) -> _Part:
+        if compute.__name__ not in (kept := vars(graph)):
+            kept[compute.__name__] = compute(graph)
+        return kept[compute.__name__]  # type: ignore[no-any-return]
+
+    return recall
 
 
 @numba.njit(cache=True, nogil=True)

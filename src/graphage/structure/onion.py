@@ -4,7 +4,7 @@ import numba
 import numpy as np
 
 from graphage.arrays import Ints
-from graphage.structure.graph import Graph
+from graphage.structure.graph import Graph, once_per_graph
 
 _NEVER_LEAST = 2**31 - 1
 
@@ -18,10 +18,16 @@ def onion_layers(graph: Graph, *, roots_last: bool = False) -> Ints:
     >>> onion_layers(Graph.of(np.array([[0, 1], [1, 2], [2, 3], [3, 4]]))).tolist()
     [1, 2, 3, 2, 1]
     """
+    if not (roots_last and len(graph.roots)):
+        return _plain_layers(graph)
     degree = graph.degree.copy()
-    if roots_last:
-        degree[graph.roots] = _NEVER_LEAST
+    degree[graph.roots] = _NEVER_LEAST
     return _peel(graph.adjacency.offset, graph.adjacency.neighbour, degree)
+
+
+@once_per_graph
+def _plain_layers(graph: Graph) -> Ints:
+    return _peel(graph.adjacency.offset, graph.adjacency.neighbour, graph.degree.copy())
 
 
 @numba.njit(cache=True, nogil=True)

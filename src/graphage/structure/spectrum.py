@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from graphage import parallel
 from graphage.arrays import Floats
 from graphage.structure.graph import Graph
 from graphage.structure.ranks import mean_ranks
@@ -57,11 +58,15 @@ def spectrum(graph: Graph, n_axes: int, rng: np.random.Generator) -> Spectrum:
     weight = np.sqrt(degree) / np.sqrt(degree).sum()
     axes = np.zeros((n_axes, graph.n_nodes), np.float32)
     eigenvalues, concentration = np.zeros(n_axes), np.ones(n_axes)
-    for axis, value in enumerate(values[1:][values[1:] > _LEAST_EIGENVALUE]):
+
+    def fill(axis: int) -> None:
         vector = merge @ vectors[:, axis + 1]
         axes[axis] = mean_ranks(around @ (vector * scale) / centrality) / graph.n_nodes
-        eigenvalues[axis] = value
+        eigenvalues[axis] = values[axis + 1]
         concentration[axis] = graph.n_nodes * np.square(np.square(vector)).sum()
+
+    n_found = np.count_nonzero(values[1:] > _LEAST_EIGENVALUE)
+    parallel.on_threads(fill, range(n_found), quick=graph.n_nodes < 5000)
     axes -= (axes @ weight)[:, None]
     root = np.linalg.cholesky((axes * weight) @ axes.T + 1e-4 * np.eye(n_axes))
     axes = axes.T @ np.linalg.inv(root).T.astype(np.float32)
@@ -86,7 +91,7 @@ def _merging_leaves(graph: Graph) -> "csr_array":
 def _leading_eigenvectors(
     matrix: "csr_array", count: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    from scipy.sparse.linalg import eigsh
+    from scipy.sparse.linalg import LinearOperator, eigsh
 
     if matrix.shape[0] <= _LARGEST_DENSE:
         values, vectors = np.linalg.eigh(matrix.toarray())
@@ -94,5 +99,7 @@ def _leading_eigenvectors(
         # Before SciPy 1.17, only the starting vector can be seeded.
         takes_rng = "rng" in signature(eigsh).parameters
         seed = {"rng": rng} if takes_rng else {"v0": rng.uniform(-1, 1, matrix.shape[0])}
-        values, vectors = eigsh(matrix, count, which="LA", tol=1e-2, ncv=2 * count + 6, **seed)
+        # Given the matrix itself, SciPy spends longer on checking each product than on a small one.
+        product = LinearOperator(matrix.shape, matrix.__matmul__, dtype=matrix.dtype)
+        values, vectors = eigsh(product, count, which="LA", tol=1e-2, ncv=2 * count + 6, **seed)
     return values[::-1][:count], vectors[:, ::-1][:, :count]

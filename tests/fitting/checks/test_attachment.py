@@ -3,11 +3,13 @@ import json
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.stats import chi2_contingency
 
 import graphage
 from graphage.fitting.attachment.snapshot_gamma import estimate_gamma
 from graphage.fitting.checks.attachment import check_model, largest_gap_test
-from graphage.fitting.checks.shape_statistics import shape_statistics
+from graphage.fitting.checks.screen import plain_misfit
+from graphage.fitting.checks.shape_statistics import PAIRING, shape_statistics
 from graphage.models.attachment import Attachment, grow_to_plan
 from graphage.structure.graph import Graph
 
@@ -41,7 +43,16 @@ def test_statistics_agree_with_networkx():
 
 def test_repeats_and_loops_are_counted():
     graph = Graph.of(np.array([[0, 1], [1, 0], [0, 1], [1, 1], [1, 2]]))
-    assert shape_statistics(graph, np.random.default_rng(0))[9:].tolist() == [0, 0.4, 0.2]
+    assert shape_statistics(graph, np.random.default_rng(0))[9:12].tolist() == [0, 0.4, 0.2]
+
+
+def test_the_preference_for_pairs_is_the_g_statistic_of_the_table_of_ends():
+    graph = Graph.of(np.random.default_rng(0).integers(6, size=(40, 2)))
+    table = np.zeros((6, 6))
+    np.add.at(table, tuple(graph.edges.T), 1)
+    g = chi2_contingency(table + table.T, lambda_="log-likelihood").statistic
+    found = shape_statistics(graph, np.random.default_rng(0))[PAIRING]
+    assert found == pytest.approx(1 + g / 4, abs=1e-4)
 
 
 def test_the_p_value_is_calibrated_even_with_long_tails():
@@ -59,6 +70,7 @@ def test_the_models_own_graphs_are_accepted():
     graphs += [Graph.of(Attachment(gamma, 0.7).grow(30_000, rng)) for gamma in (0.5, 1.3)]
     graphs += [Graph.of(grow_to_plan(0.5, rng.choice(3, 3000, p=[0.1, 0.6, 0.3]), rng))]
     assert sum(not check(graph).model_fits for graph in graphs) <= 1
+    assert not any(plain_misfit(graph, rng) for graph in graphs)
 
 
 @pytest.mark.parametrize("edges", [[[0, 1]], [[0, 1], [2, 3]], [[0, 1], [1, 2], [2, 0]]])
@@ -82,6 +94,25 @@ def test_other_graphs_are_rejected_by_name(peer, named):
     assert not verdict.model_fits
     assert named in verdict.summary()
     json.dumps(verdict.to_dict(), allow_nan=False)
+
+
+def test_a_plain_misfit_is_rejected_with_no_estimate_of_gamma():
+    history = graphage.date(nx.powerlaw_cluster_graph(300, 3, 0.8, seed=0))
+    assert "triangles" in history.check.summary()
+    assert "kernel" not in vars(history.evidence.attachment)
+
+
+def test_random_edges_among_a_few_nodes_are_rejected():
+    verdict = check(Graph.of(np.random.default_rng(0).integers(5, size=(20_000, 2))))
+    assert not verdict.model_fits
+    assert "particular pairs" in verdict.summary()
+
+
+@pytest.mark.parametrize("n_edges", [15, 80])
+def test_a_chain_is_no_fit_though_an_extreme_gamma_would_grow_it(n_edges):
+    chain = as_graph(nx.path_graph(n_edges + 1))
+    assert check(chain, -25).model_fits
+    assert not check(chain).model_fits
 
 
 def test_a_wrong_gamma_is_rejected():

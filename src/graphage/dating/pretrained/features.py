@@ -50,7 +50,11 @@ class Description(NamedTuple):
 
 
 class Pairs:
-    """A graph with its repeated edges merged. ``of_edge`` is the pair that each edge joins."""
+    """A graph with its repeated edges merged. ``of_edge`` is the pair that each edge joins.
+
+    ``simple`` is the given graph if it has no repeats, so that what is known of it is used again.
+    ``in_simple`` finds each pair among its edges.
+    """
 
     def __init__(self, graph: Graph) -> None:
         one, other = graph.edges.T.astype(np.int64)
@@ -59,6 +63,9 @@ class Pairs:
         self.ends = graph.edges
         self.way = np.sign(other - one).astype(np.float32)
         self.graph = Graph.of(np.column_stack([keys >> 32, keys & 0xFFFFFFFF]))
+        self.simple, self.in_simple = self.graph, np.arange(len(keys))
+        if len(keys) == graph.n_edges:
+            self.simple, self.in_simple[self.of_edge] = graph, np.arange(len(keys))
         self.degree = self.graph.degree.astype(np.float32)
         self.around = neighbour_means(self.graph)
 
@@ -180,8 +187,8 @@ def _flow(offset: Ints, neighbour: Ints, follows: Flags, count: Floats) -> tuple
 def _shape_block(pairs: Pairs, smooth: Spectrum) -> Block:
     graph, degree, around = pairs.graph, pairs.degree, pairs.around
     one, other = graph.edges.T
-    layer, log_degree = onion_layers(graph), np.log(degree)
-    triangles = shared_neighbours(graph).triangles.astype(np.float32)
+    layer, log_degree = onion_layers(pairs.simple), np.log(degree)
+    triangles = shared_neighbours(pairs.simple).triangles[pairs.in_simple].astype(np.float32)
     at_node = pairs.sum_at_nodes(triangles[graph.adjacency.edge])
     clustering = at_node / np.maximum(degree * (degree - 1), 1)
     near_degree, is_leaf = around @ log_degree, degree == 1

@@ -4,15 +4,17 @@ It is written in plain NumPy operations, so that training can run this same code
 record their gradients. Those register their own versions of the two dispatched functions.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import singledispatch
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numba
 import numpy as np
 
+from graphage import parallel
 from graphage.arrays import Floats, Ints
 from graphage.dating.pretrained.features import EVIDENCE, Description
+from graphage.posterior import lanes
 
 WIDTH = 32
 N_LAYERS = 6
@@ -21,6 +23,7 @@ GATHERED = 3 * WIDTH + LANE
 
 _AT_ONCE = 2048  # nodes or edges, so that their channels stay in the processor's cache
 
+_Result = TypeVar("_Result")
 Parameters = Mapping[str, Floats]
 
 
@@ -37,20 +40,24 @@ def forward(parameters: Parameters, graph: Description, rows: Ints) -> Outputs:
     links = np.zeros((len(graph.neighbour), len(EVIDENCE)), np.float32)
     for name, block in graph.blocks.items():
         links[:, EVIDENCE.index(name)] = block.links
+    # Times a state, this gives each channel's mean, and then its coefficient on each axis.
+    projection = (graph.basis * graph.node_weight[:, None]).T
     state = _encode(parameters, graph)
     for layer in range(N_LAYERS):
-        state = _layer(parameters, f"layer{layer}", graph, links, state)
+        state = _layer(parameters, f"layer{layer}", graph, links, projection, state)
     state = normalised(state)
-    gains = _axis_gains(parameters, "head", graph, _project(graph, state)).T
+    gains = _axis_gains(parameters, "head", graph, projection @ state).T
     context = _overall(parameters, "head", graph)
-    parts = [
-        _head(parameters, graph, state, gains, context, rows[part]) for part in _parts(len(rows))
-    ]
+    parts = _in_parts(
+        lambda part: _head(parameters, graph, state, gains, context, rows[part]), len(rows), context
+    )
     return Outputs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _parts(count: int) -> list[slice]:
-    return [slice(start, min(start + _AT_ONCE, count)) for start in range(0, count, _AT_ONCE)]
+def _in_parts(compute: Callable[[slice], _Result], count: int, like: Floats) -> list[_Result]:
+    """Share the nodes or edges among the cores, unless ``like`` is recording its gradient."""
+    parts = [slice(start, min(start + _AT_ONCE, count)) for start in range(0, count, _AT_ONCE)]
+    return parallel.on_threads(compute, parts, quick=not isinstance(like, np.ndarray))
 
 
 def _relu(values: Floats) -> Floats:
@@ -66,18 +73,15 @@ def _overall(parameters: Parameters, stage: str, graph: Description) -> Floats:
 
 
 def _encode(parameters: Parameters, graph: Description) -> Floats:
-    context, parts = _overall(parameters, "input", graph), []
-    for part in _parts(len(graph.basis)):
+    context = _overall(parameters, "input", graph)
+
+    def encode(part: slice) -> Floats:
         hidden = context
         for name, block in graph.blocks.items():
             hidden = hidden + block.nodes[:, part].T @ parameters[f"input.{name}.nodes"]
-        parts.append(_relu(hidden) @ parameters["input.out"])
-    return np.concatenate(parts)
+        return _relu(hidden) @ parameters["input.out"]
 
-
-def _project(graph: Description, state: Floats) -> Floats:
-    """Each channel's mean, and then its coefficient on each axis."""
-    return (graph.basis * graph.node_weight[:, None]).T @ state
+    return np.concatenate(_in_parts(encode, len(graph.basis), context))
 
 
 def _axis_gains(parameters: Parameters, stage: str, graph: Description, on: Floats) -> Floats:
@@ -88,11 +92,16 @@ def _axis_gains(parameters: Parameters, stage: str, graph: Description, on: Floa
 
 
 def _layer(
-    parameters: Parameters, stage: str, graph: Description, links: Floats, state: Floats
+    parameters: Parameters,
+    stage: str,
+    graph: Description,
+    links: Floats,
+    projection: Floats,
+    state: Floats,
 ) -> Floats:
     """Mix each node's state with its neighbours', the graph's mean and trends along the axes."""
     unit = normalised(state)
-    projected = _project(graph, unit)
+    projected = projection @ unit
     gains = _axis_gains(parameters, stage, graph, projected)
     trend = projected[1:] @ parameters[f"{stage}.trend"]
     n_trends = trend.shape[1]
@@ -100,12 +109,13 @@ def _layer(
     trend = trend * gains[:, :n_trends] + normalised(trend.T * 8).T * gains[:, n_trends:] * 0.3
     context = projected[:1] @ parameters[f"{stage}.context"] + parameters[f"{stage}.bias"]
     by_basis = np.concatenate([context, trend @ parameters[f"{stage}.spread"]])
-    parts = []
-    for part in _parts(len(graph.basis)):
+
+    def update(part: slice) -> Floats:
         near = gathered(unit, graph.offset, graph.neighbour, links, part)
         hidden = near @ parameters[f"{stage}.mix"] + graph.basis[part] @ by_basis
-        parts.append(_relu(hidden) @ parameters[f"{stage}.out"])
-    return state + np.concatenate(parts)
+        return _relu(hidden) @ parameters[f"{stage}.out"]
+
+    return state + np.concatenate(_in_parts(update, len(graph.basis), state))
 
 
 def _head(
@@ -117,13 +127,13 @@ def _head(
     rows: Ints,
 ) -> Outputs:
     """Swapping an edge's ends changes the sign of ``gap`` and of each block's ``sign`` alike."""
-    one, other = graph.ends[rows].T
+    one, other = graph.ends.take(rows, 0).T
     at_one, at_other = state[one], state[other]
     gap = at_one - at_other
     hidden = (at_one + at_other) @ parameters["head.sum"] + np.abs(gap) @ parameters["head.gap"]
     direct = []
     for name, block in graph.blocks.items():
-        features = block.edges[:, rows].T
+        features = block.edges.take(rows, 1).T
         hidden = hidden + features @ parameters[f"head.{name}.edges"]
         direct.append(features @ parameters[f"head.{name}.direct"])
         if name != "counts":
@@ -131,7 +141,7 @@ def _head(
     hidden = _relu(hidden + context)
     hidden = hidden + _relu(hidden @ parameters["head.hidden"])
     out = sum(direct, hidden @ parameters["head.out"])
-    axes_one, axes_other = graph.basis[one, 1:], graph.basis[other, 1:]
+    axes_one, axes_other = (graph.basis.take(end, 0)[:, 1:] for end in (one, other))
     lean = np.tanh(gap @ parameters["head.lean"])
     along = (axes_one + axes_other + lean * (axes_one - axes_other)) * (1 + np.tanh(out[:, 2:3]))
     factors = np.concatenate([along * (0.02 * (gains + 0.5)), 0.1 * out[:, 3:]], axis=1)
@@ -152,26 +162,32 @@ def inverse_size(state: Floats) -> Floats:
 @singledispatch
 def gathered(state: Floats, offset: Ints, neighbour: Ints, links: Floats, part: slice) -> Floats:
     """For each node in ``part``: its state, and its neighbours' mean, weighted sum and maximum."""
-    near = np.zeros((part.stop - part.start, GATHERED), np.float32)
-    _gather(state, offset[part.start : part.stop + 1], neighbour, links, near)
+    near = np.empty((part.stop - part.start, 3 * WIDTH + lanes.WIDTH), np.float32)
+    span = offset[part.start : part.stop + 1]
+    _gather(state.ravel(), span, neighbour, links, np.arange(WIDTH, dtype="f"), near.ravel())
     near[:, :WIDTH] = state[part]
-    return near
+    return near[:, :GATHERED]
 
 
 @numba.njit(cache=True, nogil=True)
-def _gather(state: Floats, offset: Ints, neighbour: Ints, links: Floats, near: Floats) -> None:
-    for node in range(len(near)):
-        row, share = near[node], np.float32(1 / (offset[node + 1] - offset[node]))
-        for channel in range(LANE):
-            row[3 * WIDTH + channel] = -WIDTH
+def _gather(
+    state: Floats, offset: Ints, neighbour: Ints, links: Floats, channel: Floats, near: Floats
+) -> None:
+    """The rows lie end to end. A state is two vectors, each with two kinds of evidence's lanes."""
+    half, is_first_kind = lanes.WIDTH, lanes.load(channel, 0) < LANE
+    for node in range(len(offset) - 1):
+        low_sum = high_sum = low_weighted = high_weighted = lanes.fill(0)
+        largest = lanes.fill(-WIDTH)
         for link in range(offset[node], offset[node + 1]):
-            other = state[neighbour[link]]
-            for channel in range(WIDTH):
-                row[WIDTH + channel] += share * other[channel]
-            for lane in range(WIDTH // LANE):
-                weight = links[link, lane]
-                if weight != 0:
-                    for channel in range(lane * LANE, lane * LANE + LANE):
-                        row[2 * WIDTH + channel] += weight * other[channel]
-            for channel in range(LANE):
-                row[3 * WIDTH + channel] = max(row[3 * WIDTH + channel], other[channel])
+            low = lanes.load(state, neighbour[link] * WIDTH)
+            high = lanes.load(state, neighbour[link] * WIDTH + half)
+            low_sum, high_sum = low_sum + low, high_sum + high
+            low_weighted += low * lanes.where(is_first_kind, links[link, 0], links[link, 1])
+            high_weighted += high * lanes.where(is_first_kind, links[link, 2], links[link, 3])
+            largest = lanes.where(largest < low, low, largest)
+        row, share = node * (3 * WIDTH + half), 1 / (offset[node + 1] - offset[node])
+        lanes.store(near, row + WIDTH, low_sum * share)
+        lanes.store(near, row + WIDTH + half, high_sum * share)
+        lanes.store(near, row + 2 * WIDTH, low_weighted)
+        lanes.store(near, row + 2 * WIDTH + half, high_weighted)
+        lanes.store(near, row + 3 * WIDTH, largest)

@@ -7,16 +7,19 @@ from functools import cached_property
 import numpy as np
 
 from graphage.arrays import Floats
-from graphage.dating.certainty import Certainty
+from graphage.dating.certainty import Basis, Certainty
 from graphage.dating.result import Dating
 from graphage.fitting.attachment.snapshot_gamma import SnapshotGamma, estimate_b, estimate_gamma
 from graphage.fitting.checks.attachment import check_model
+from graphage.fitting.checks.branching import branching_fits_better
 from graphage.fitting.checks.goodness import GoodnessOfFit
+from graphage.fitting.checks.screen import plain_misfit
 from graphage.posterior.base import Posterior
 from graphage.structure.graph import Graph
 
 THIN, FALLING, CONDENSING = -2.5, -0.5, 1.05  # gamma
 DENSE = 0.4  # b
+_ONE_HISTORY = "A chain that grew from its root at one end can have no other order."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,9 +44,11 @@ class AttachmentModel:
 
     @cached_property
     def check(self) -> GoodnessOfFit | None:
-        if not self.is_checked:
+        if not self.is_checked or self.has_one_history:
             return None
         given = self.given_gamma is not None
+        if not given and (misfit := plain_misfit(self.graph, *self.check_rng.spawn(1))):
+            return misfit
         return check_model(
             self.graph, self.kernel.gamma, self.check_rng, gamma_known=given, times=self.times
         )
@@ -51,6 +56,19 @@ class AttachmentModel:
     @property
     def is_rejected(self) -> bool:
         return self.check is not None and not self.check.model_fits
+
+    @cached_property
+    def is_outdone(self) -> bool:
+        """Whether a branching process explains an unrooted forest better, though it passed."""
+        if not self.is_checked or len(self.graph.roots):
+            return False
+        return branching_fits_better(self.graph, self.kernel.gamma, self.check_rng)
+
+    @cached_property
+    def has_one_history(self) -> bool:
+        """Whether the graph is a chain that grew from one end, whatever the rule."""
+        graph = self.graph
+        return bool(graph.is_tree and graph.degree.max() <= 2 and 1 in graph.degree[graph.roots])
 
     @property
     def is_nearly_affine(self) -> bool:
@@ -77,6 +95,8 @@ class AttachmentModel:
             f"Attachment goes as degree to the power gamma = {value} ({source}); "
             f"a share b = {b:.3g} of edges brought a new node."
         )
+        if self.has_one_history:
+            certainty = Certainty(Basis.ASSUMPTION, _ONE_HISTORY, posterior.expected_correlation)
         return Dating(
             method,
             posterior,

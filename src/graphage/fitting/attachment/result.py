@@ -20,6 +20,7 @@ from graphage.fitting.attachment.profile import Profile
 from graphage.fitting.attachment.snapshot_gamma import estimate_gamma
 from graphage.fitting.checks.attachment import ModelCheck, check_model
 from graphage.fitting.checks.goodness import Envelope, GoodnessOfFit
+from graphage.fitting.checks.screen import plain_misfit
 from graphage.fitting.checks.timing_statistics import in_time_order, ordering_times
 from graphage.fitting.result import Fit, Fitted, Spread, Uncertainty, share_and_spread
 from graphage.models.attachment import Attachment
@@ -171,6 +172,8 @@ def check_estimates(
     check = check_model(
         graph, gamma, rng, gamma_known=gamma_known, times=times, start=start, grow=grower
     )
+    if is_plain and not gamma_known and check.model_fits:
+        check = plain_misfit(graph, rng) or check
     twins = (grow(gamma, graph.n_edges, rng).ravel() for _ in range(_N_IN_ENVELOPE))
     tallies = [np.bincount(graph.degree), *(np.bincount(np.bincount(ends)) for ends in twins)]
     return _FitCheck(check.p_value, check.comparisons, (Envelope.of("degree", tallies),))

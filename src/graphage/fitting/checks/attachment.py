@@ -19,15 +19,25 @@ import numpy as np
 
 from graphage import parallel
 from graphage.arrays import Flags, Floats, Ints
+from graphage.fitting.attachment.order_likelihood import GAMMA_BOUND
 from graphage.fitting.checks.goodness import Comparison, GoodnessOfFit, describe_chance
-from graphage.fitting.checks.shape_statistics import CONCENTRATION, STATISTICS, shape_statistics
+from graphage.fitting.checks.shape_statistics import (
+    CONCENTRATION,
+    KINDS,
+    PAIRING,
+    SHARES,
+    STATISTICS,
+    natural,
+    shape_statistics,
+    steady,
+)
 from graphage.fitting.checks.timing_statistics import (
     TIMING_STATISTICS,
     in_time_order,
     shares_of_history,
     timing_statistics,
 )
-from graphage.models.attachment import grow_to_plan
+from graphage.fitting.checks.twins import grow_alike, shares_of_steps
 from graphage.structure.graph import Graph
 
 Grower = Callable[[int, np.random.Generator], Ints]
@@ -40,10 +50,10 @@ _EDGE_BUDGET = 400_000
 _MOST_SIMULATIONS = 199
 _FEWEST_SIMULATIONS = 12
 _LEAST_SPREAD = 0.001  # around a giant hub, spreads are tiny and their tails are long
+_LEAST_SPREAD_OF_PAIRING = 0.25  # in a sparse graph it would only repeat the concentration
+_GAMMA_OF_EVEN_DEGREES = -1.0
+_MOST_TASKS = 20
 
-_KIND = np.array([statistic.kind for statistic in STATISTICS])
-_SHARES = np.flatnonzero((_KIND == "nodes") | (_KIND == "edges"))
-_SIZES = np.flatnonzero((_KIND == "size") | (_KIND == "mean size"))
 _NAMES = (*(statistic.name for statistic in STATISTICS), *TIMING_STATISTICS)
 
 
@@ -101,9 +111,13 @@ def check_model(
         graph, shares = Graph.of(edges), shares_of_history(tie_ends)
     size = max(_SPREAD_EDGES, _SPREAD_NODES * graph.n_edges // graph.n_nodes)
     size = min(size, graph.n_edges) if start is None else graph.n_edges
+    if not gamma_known and np.ptp(graph.degree) <= 1:
+        # Degrees as even as a chain's send the estimate to its bound, where the model leaves
+        # nothing to chance. That is no fit: a gamma that the degrees can measure must do.
+        gamma, gamma_known = max(gamma, _GAMMA_OF_EVEN_DEGREES), True
     checks = []
     for tried in (gamma,) if gamma_known else _plausible_gammas(gamma):
-        grower = partial(grow or partial(_grow_alike, _shares_of_steps(graph, tried, rng)), tried)
+        grower = partial(grow or partial(grow_alike, shares_of_steps(graph, tried, rng)), tried)
         # Above 1, concentration says more about the hub's luck than about gamma.
         fixed = gamma_known or tried > 1.1
         checks.append(ModelCheck(*_compare(graph, shares, grower, size, rng, fixed)))
@@ -116,7 +130,8 @@ def _plausible_gammas(estimate: float) -> tuple[float, ...]:
     """The estimate, and others to try where a few nodes decide it, so that it can be far out."""
     if estimate > 1.1:
         return estimate, 1 + 0.75 * (estimate - 1), 1 + 0.3 * (estimate - 1)
-    return (estimate, 1.3 * estimate, 2.5 * estimate) if estimate < -2.5 else (estimate,)
+    steeper = (1.3 * estimate, 2.5 * estimate) if estimate < -2.5 else ()
+    return tuple(dict.fromkeys(max(each, -GAMMA_BOUND) for each in (estimate, *steeper)))
 
 
 def _compare(
@@ -131,29 +146,28 @@ def _compare(
     n_edges = graph.n_edges
     count = int(np.clip(_EDGE_BUDGET // size, _FEWEST_SIMULATIONS, _MOST_SIMULATIONS))
     n_full = 0 if size == n_edges else int(np.clip(_EDGE_BUDGET // (2 * n_edges), 1, 8))
-    batches = [(size, count // 2), (size, count - count // 2)]
-    if n_full:
-        batches.insert(0, (n_edges, n_full))
+    batches = [(n_edges, 1)] * n_full
+    batches += [(size, len(runs)) for runs in np.array_split(range(count), min(count, _MOST_TASKS))]
     tasks = [partial(_measure, graph, shares, *rng.spawn(1))]
     tasks += [
         partial(_simulate, grow, shares, edges, runs, *rng.spawn(1)) for edges, runs in batches
     ]
     # Small simulations spend their time in Python, where threads only queue.
-    observed, *simulated = parallel.run_each(operator.call, tasks, quick=n_edges < 3000)
-    null = _steady(np.concatenate(simulated[-2:]))
+    observed, *simulated = parallel.on_threads(operator.call, tasks, quick=n_edges < 3000)
+    full, null = np.split(steady(np.concatenate(simulated)), [n_full])
     floor = _resolution(null.mean(axis=0), size, graph.n_nodes * size / n_edges)
     centre_error = 1 / count
     if n_full:
-        null += _steady(simulated[0]).mean(axis=0) - null.mean(axis=0)
+        null += full.mean(axis=0) - null.mean(axis=0)
         centre_error = 1 / n_full
-    steadied = np.vstack([_steady(observed), null])
+    steadied = np.vstack([steady(observed), null])
     if not gamma_known and not n_full:
         steadied = _given_concentration(steadied)
     p_value, each = largest_gap_test(steadied[0], steadied[1:], floor, centre_error)
     comparisons = (
         Comparison(name, float(value), values, float(chance))
         for name, value, values, chance in zip(
-            _NAMES, observed, _natural(null).T, each, strict=False
+            _NAMES, observed, natural(null).T, each, strict=False
         )
     )
     return p_value, tuple(comparisons)
@@ -185,35 +199,6 @@ def largest_gap_test(
     return float(as_large / (count + 1) + within_step), each
 
 
-def _shares_of_steps(graph: Graph, gamma: float, rng: np.random.Generator) -> tuple[float, float]:
-    """The shares of steps that must start a component, and close a cycle, to end like the graph."""
-    n_steps = max(graph.n_edges - 1, 1)
-    starts, closures = (graph.n_components - 1) / n_steps, graph.n_closures / n_steps
-    if graph.n_components < 4 or not closures:
-        return starts, closures
-    # Closures merge components, so more must start than remain. Each of those turns two tendrils
-    # into a start and a closure, which keeps the number of nodes.
-    size, merged = min(graph.n_edges, 5 * _SPREAD_EDGES), 0.0
-    for _ in range(3):
-        trial = Graph.of(_grow_alike((starts + merged, closures + merged), gamma, size, rng))
-        n_started = round((starts + merged) * (size - 1)) + 1
-        merged = starts * (n_started / trial.n_components - 1)
-        merged = max(min(merged, (1 - starts - closures) / 2), 0.0)
-    return starts + merged, closures + merged
-
-
-def _grow_alike(
-    shares: tuple[float, float], gamma: float, size: int, rng: np.random.Generator
-) -> Ints:
-    """Grow ``size`` edges, with these shares of starts and closures in no particular order."""
-    n_starts = round(shares[0] * (size - 1))
-    n_closures = min(round(shares[1] * (size - 1)), size - 1 - n_starts)
-    plan = np.repeat(np.arange(3), [n_starts, size - 1 - n_starts - n_closures, n_closures])
-    if n_starts or n_closures:
-        rng.shuffle(plan)
-    return grow_to_plan(gamma, plan, rng)
-
-
 def _measure(graph: Graph, shares: Floats | None, rng: np.random.Generator) -> Floats:
     """The statistics of a graph; with ``shares``, its edges are in order of time."""
     shape = shape_statistics(graph, rng)
@@ -226,30 +211,17 @@ def _simulate(
     return np.array([_measure(Graph.of(grow(size, rng)), shares, rng) for _ in range(count)])
 
 
-def _steady(values: Floats) -> Floats:
-    """Move to scales on which the spread depends little on the level."""
-    steadied = values.copy()
-    steadied[..., _SHARES] = np.arcsin(np.sqrt(values[..., _SHARES]))
-    steadied[..., _SIZES] = np.log(values[..., _SIZES])
-    return steadied
-
-
-def _natural(steadied: Floats) -> Floats:
-    values = steadied.copy()
-    values[..., _SHARES] = np.sin(np.clip(steadied[..., _SHARES], 0, np.pi / 2)) ** 2
-    values[..., _SIZES] = np.exp(steadied[..., _SIZES])
-    return values
-
-
 def _resolution(centre: Floats, n_edges: int, n_nodes: float) -> Floats:
     """What one node or edge more would change, so that no spread is taken to be zero."""
     step = np.full(len(centre), 1 / n_nodes)
-    step[np.flatnonzero(_KIND == "edges")], step[np.flatnonzero(_KIND == "size")] = 1 / n_edges, 1
-    value = _natural(centre)
-    step[_SHARES] *= np.where(value[_SHARES] > 0.5, -1, 1)
+    step[np.flatnonzero(KINDS == "edges")], step[np.flatnonzero(KINDS == "size")] = 1 / n_edges, 1
+    value = natural(centre)
+    step[SHARES] *= np.where(value[SHARES] > 0.5, -1, 1)
     moved = value + step
-    moved[_SHARES] = np.clip(moved[_SHARES], 0, 1)
-    return np.abs(_steady(moved) - centre) / 2 + _LEAST_SPREAD
+    moved[SHARES] = np.clip(moved[SHARES], 0, 1)
+    floor = np.abs(steady(moved) - centre) / 2 + _LEAST_SPREAD
+    floor[PAIRING] = _LEAST_SPREAD_OF_PAIRING
+    return floor
 
 
 def _given_concentration(steadied: Floats) -> Floats:

@@ -32,9 +32,18 @@ STATISTICS = (
     Statistic("share of neighbours in common (triangles)", "edges"),
     Statistic("share of edges that repeat another", "edges"),
     Statistic("share of edges that are loops", "edges"),
+    Statistic("preference of edges for particular pairs", "mean size"),
 )
 CONCENTRATION = 0
 """The place of the statistic that carries nearly all that a graph says about gamma."""
+PAIRING = 12
+"""The place of the information that an edge's end holds about its other end, over all edges.
+
+Among a few nodes with many edges, it is all that tells growth from edges that fell at random.
+"""
+KINDS = np.array([statistic.kind for statistic in STATISTICS])
+SHARES = np.flatnonzero((KINDS == "nodes") | (KINDS == "edges"))
+_SIZES = np.flatnonzero((KINDS == "size") | (KINDS == "mean size"))
 
 
 def shape_statistics(graph: Graph, rng: np.random.Generator) -> Floats:
@@ -46,6 +55,22 @@ def shape_statistics(graph: Graph, rng: np.random.Generator) -> Floats:
     """
     offset, neighbour, _ = graph.adjacency
     return _measure(offset, neighbour, graph.degree, onion_layers(graph), graph.n_closures > 0, rng)
+
+
+def steady(values: Floats) -> Floats:
+    """Move to scales on which the spread depends little on the level."""
+    steadied = values.copy()
+    steadied[..., SHARES] = np.arcsin(np.sqrt(values[..., SHARES]))
+    steadied[..., _SIZES] = np.log(values[..., _SIZES])
+    return steadied
+
+
+def natural(steadied: Floats) -> Floats:
+    """Undo ``steady``."""
+    values = steadied.copy()
+    values[..., SHARES] = np.sin(np.clip(steadied[..., SHARES], 0, np.pi / 2)) ** 2
+    values[..., _SIZES] = np.exp(steadied[..., _SIZES])
+    return values
 
 
 @numba.njit(cache=True, nogil=True)
@@ -66,7 +91,8 @@ def _measure(
         log_of[value] = np.log(value)
     with_degree = np.zeros(9)
     log_layer, log_degree, squares, products = 0.0, 0.0, 0.0, 0.0
-    shared, repeats, loop_ends = 0.0, 0, 0
+    shared, repeats, loop_ends, log_multiplicity = 0.0, 0, 0, 0.0
+    multiplicity = np.zeros(n_nodes if has_cycles else 0, np.int32)
     seen_from = np.full(n_nodes if has_cycles else 0, -1, np.int32)
     for node in range(n_nodes):
         own = np.float64(log_of[degree[node]])
@@ -82,13 +108,14 @@ def _measure(
             continue
         for end in range(offset[node], offset[node + 1]):
             other = neighbour[end]
-            if other == node:
-                loop_ends += 1
-            else:
-                repeats += seen_from[other] == node
-                seen_from[other] = node
+            is_repeat = seen_from[other] == node
+            loop_ends += other == node
+            repeats += is_repeat & (other != node)
+            multiplicity[other] = multiplicity[other] * is_repeat + 1
+            seen_from[other] = node
         for end in range(offset[node], offset[node + 1]):
             other = neighbour[end]
+            log_multiplicity += log_of[multiplicity[other]]
             size = degree[other]
             if size == 1 or size > degree[node] or other == node:
                 continue
@@ -104,7 +131,7 @@ def _measure(
     mean = log_degree / (2 * n_edges)
     # The 0.01 keeps the correlation steady when nearly all degrees are equal.
     variance = squares / (2 * n_edges) - mean * mean + 0.01
-    values = np.empty(12)
+    values = np.empty(13)
     values[0] = mean
     for small in range(1, 4):
         values[small] = with_degree[small] / n_nodes
@@ -116,4 +143,6 @@ def _measure(
     values[9] = shared / n_edges
     values[10] = repeats / (2 * n_edges)
     values[11] = loop_ends / (2 * n_edges)
+    information = log_multiplicity / 2 + n_edges * (np.log(2 * n_edges) - 2 * mean)
+    values[12] = 1 + max(information, 0.0)
     return values
