@@ -300,3 +300,11 @@ def test_a_signal_while_a_sheet_is_written_leaves_nothing(tmp_path, monkeypatch)
     with progress.reporting(stop), pytest.raises(KeyboardInterrupt):
         write_table(pl.DataFrame({"x": range(6000)}), tmp_path / "t.xlsx")
     assert counts == [3, 0]
+
+
+def test_ages_written_to_gexf_come_back_as_ages(tmp_path):
+    chain = [("a", "b"), ("b", "c"), ("c", "d")]
+    graphage.date(chain, times=[30, 20, 5], ages=True).write(tmp_path / "ages.gexf")
+    again = graphage.read(tmp_path / "ages.gexf")
+    assert graphage.date(again).edges["time"].to_list() == [30, 20, 5]
+    assert graphage.read(tmp_path / "ages.gexf", time="time").time_unit == "number"

@@ -146,7 +146,8 @@ class _Reader:
         has_label = not (bare and bare.startswith("[") and _SPELLS.match(line, found.start(3)))
         name = escaped.replace('\\"', '"') if escaped else quoted or bare
         self.names[vertex] = name if has_label else None
-        self._add_spells(self.node_spells, vertex, line[found.end() :] if has_label else line)
+        if "[" in line:
+            self._add_spells(self.node_spells, vertex, line[found.end() :] if has_label else line)
 
     def _add_link(self, fields: list[str], line: str) -> None:
         if len(fields) < 2:

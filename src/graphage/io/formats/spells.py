@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ from graphage.errors import InputError
 from graphage.io.documents import shown
 from graphage.io.time_parsing import ParsedTimes, parse_times
 
+AGES_NEGATED = "Each start is an age with its sign changed, so that the timeline runs forwards."
 _OPEN_ENDS = {"", "*", "inf", "infinity"}
 _OFFSET = re.compile(r"(?:UTC|GMT|UT|Z)?(?:([+-])([0-9]{1,2}):?([0-9]{2})?)?")
 _WITHOUT_OFFSET = r":[0-9]{2}(\.[0-9]+)?$"
@@ -26,6 +27,7 @@ class Spells:
     moments: list[str | None] = field(default_factory=list)
     is_open: list[bool] = field(default_factory=list)
     zone: str | None = None
+    are_ages: bool = False  # negated, as graphage writes them
 
     def __bool__(self) -> bool:
         return any(self.moments)
@@ -58,6 +60,9 @@ class Spells:
         bounds = np.full((count, 2), np.nan)
         np.fmin.at(bounds[:, 0], self.owners, np.where(self.is_open, -np.inf, moments[:, 0]))
         np.fmin.at(bounds[:, 1], self.owners, moments[:, 1])
+        if self.are_ages and parsed.unit == "number":
+            note = "The file says that its starts are ages, negated; results give the ages."
+            parsed = replace(parsed, unit="age", notes=(*parsed.notes, note))
         return bounds, parsed
 
 

@@ -5,13 +5,13 @@ from itertools import compress
 
 import numpy as np
 
-from graphage.arrays import Floats
+from graphage.arrays import Floats, Ints
 from graphage.io.time_parsing import ParsedTimes
 from graphage.network import Network, counted
 
 
 def tree_network(
-    parents: Sequence[int],
+    parents: Sequence[int] | Ints,
     names: Sequence[str | None],
     lengths: Floats,
     dates: ParsedTimes | None,
@@ -32,7 +32,7 @@ def tree_network(
     number = (np.cumsum(is_kept) - 1)[node]
     return Network(
         number[np.column_stack([parent[children], children])],
-        np.array(_distinct_names(list(compress(names, is_kept)), notes), object),
+        np.array(_distinct_names(list(compress(names, is_kept.tolist())), notes), object),
         times=None if dates is None else dates.values_or_ranges[node[children]],
         directed=rooted,
         roots=number[parent < 0] if rooted else None,
@@ -46,6 +46,8 @@ def tree_network(
 def _distinct_names(names: Sequence[str | None], notes: list[str]) -> list[str]:
     """Name an unnamed node for its place in the file, and keep namesakes apart."""
     taken = set(names)
+    if len(taken) == len(names) and all(names):
+        return list(filter(None, names))
     labels: dict[str, None] = {}
     n_renamed = 0
     for node, name in enumerate(names):

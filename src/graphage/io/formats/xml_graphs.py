@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from xml.parsers import expat
 
 import numpy as np
@@ -12,19 +12,14 @@ from graphage.errors import InputError
 from graphage.io import limits
 from graphage.io.documents import Document, shown
 from graphage.io.formats.graphs import by_edge, graph_network, note_mixed_directions, prefer_names
-from graphage.io.formats.spells import Spells
+from graphage.io.formats.spells import AGES_NEGATED, Spells
 from graphage.network import Network
 
 _Attributes = dict[str, str]
+_Element = tuple[str, _Attributes, int]  # its tag, its attributes, and a node's or an edge's number
 _SPELL_KEYS = {"start", "startopen", "end", "endopen", "timestamp", "timestamps", "intervals"}
+_HEAD_BYTES = 1000
 _MOMENT = re.compile(r"[-+\w][-+\w:. ]*")
-
-
-@dataclass(slots=True)
-class _Element:
-    tag: str
-    given: _Attributes
-    number: int = -1  # of a node or an edge
 
 
 def read_xml_graph(document: Document) -> Network:
@@ -71,11 +66,12 @@ class _Graph:
         self.values: dict[str, dict[str, dict[int, str]]] = {
             owner: defaultdict(dict) for owner in ("node", "edge")
         }
-        self.spells = {"node": Spells(), "edge": Spells()}
+        are_ages = AGES_NEGATED.encode() in document.utf8[:_HEAD_BYTES]
+        self.spells = {owner: Spells(are_ages=are_ages) for owner in ("node", "edge")}
         self._defaults: dict[tuple[str, str], str] = {}
         self._titles: dict[tuple[str, str], str] = {}
         self._declared: set[str] = set()
-        self._open = [_Element("", {})]
+        self._open: list[_Element] = [("", {}, -1)]
         self._text: list[str] = []
         self._n_graphs = 0
         self._default_direction = "undirected"
@@ -109,30 +105,36 @@ class _Graph:
         )
 
     def _start(self, tag: str, given: _Attributes) -> None:
-        tag, parent, number = tag.rpartition(":")[2], self._open[-1], -1
+        if ":" in tag:
+            tag = tag.rpartition(":")[2]
+        (parent, of_parent, _), number = self._open[-1], -1
         try:
-            if tag == "edge" and parent.tag in ("graph", "edges"):
-                number = self._add_edge(given, parent.given.get("edgedefault"))
-            elif tag == "node" and parent.tag in ("graph", "nodes"):
-                number = self._add_node(given["id"])
-            elif tag in ("data", "default"):
+            if tag == "data" or tag == "default":
                 self._text = []
                 self.parser.CharacterDataHandler = self._text.append
+            elif tag == "edge" and parent in ("graph", "edges"):
+                number = self._add_edge(given, of_parent.get("edgedefault"))
+            elif tag == "node" and parent in ("graph", "nodes"):
+                number = self._add_node(given["id"])
             elif tag == "attvalue" and len(self._open) > 2:
-                owner, key = self._open[-2], given.get("for") or given["id"]
-                self._set(owner, self._titles.get((owner.tag, key), key), given["value"])
+                (owner, _, row), key = self._open[-2], given.get("for") or given["id"]
+                if row >= 0:
+                    name = self._titles.get((owner, key), key)
+                    self.values[owner][name].setdefault(row, given["value"])
+            elif tag == "attvalues" and parent == "edge":
+                pass
             elif tag in ("spell", "slice") and len(self._open) > 2:
                 self._add_spells(self._open[-2], given)
             elif tag == "key":
                 self._titles["", given["id"]] = given.get("attr.name", given["id"])
             elif tag == "attribute":
                 title = given.get("title", given["id"])
-                self._titles[parent.given.get("class", ""), given["id"]] = title
+                self._titles[of_parent.get("class", ""), given["id"]] = title
             else:
-                self._check_structure(tag, parent.tag, given)
+                self._check_structure(tag, parent, given)
         except KeyError as error:
             raise self._error(f"this <{tag}> has no {error.args[0]}; add one") from None
-        self._open.append(_Element(tag, given, number))
+        self._open.append((tag, given, number))
         if number >= 0 and not _SPELL_KEYS.isdisjoint(given):
             self._add_spells(self._open[-1], given)
 
@@ -152,21 +154,22 @@ class _Graph:
             self.spells["node"].zone = self.spells["edge"].zone = given.get("timezone")
 
     def _end(self, _: str) -> None:
-        element = self._open.pop()
-        if element.tag not in ("data", "default"):
+        tag, given, _number = self._open.pop()
+        if tag != "data" and tag != "default":
             return
         self.parser.CharacterDataHandler = None
-        parent, text = self._open[-1], "".join(self._text)
-        if element.tag == "data":
-            key = element.given.get("key", "")
-            self._set(parent, self._titles.get(("", key), key), text)
-        elif parent.tag == "key":
-            domain = parent.given.get("for", "all")
+        (parent, of_parent, row), text = self._open[-1], "".join(self._text)
+        if tag == "data":
+            if row >= 0:
+                key = given.get("key", "")
+                self.values[parent][self._titles.get(("", key), key)].setdefault(row, text)
+        elif parent == "key":
+            domain = of_parent.get("for", "all")
             for owner in ("node", "edge") if domain == "all" else (domain,):
-                self._defaults[owner, self._titles["", parent.given["id"]]] = text
-        elif parent.tag == "attribute":
-            owner = self._open[-2].given.get("class", "")
-            self._defaults[owner, self._titles[owner, parent.given["id"]]] = text
+                self._defaults[owner, self._titles["", of_parent["id"]]] = text
+        elif parent == "attribute":
+            owner = self._open[-2][1].get("class", "")
+            self._defaults[owner, self._titles[owner, of_parent["id"]]] = text
 
     def _add_node(self, own: str) -> int:
         if own in self._declared:
@@ -191,7 +194,8 @@ class _Graph:
 
     def _add_spells(self, owner: _Element, given: _Attributes) -> None:
         """GEXF has one spell in start and end, and lists such as <[1, 2]; [7, 8]>."""
-        if owner.number < 0:
+        tag, _, number = owner
+        if number < 0:
             return
         if "intervals" in given:
             moments = _MOMENT.findall(given["intervals"].replace("empty", ""))
@@ -205,8 +209,4 @@ class _Graph:
             start = given.get("start") or given.get("startopen") or given.get("timestamp", "")
             spells = [(start, given.get("end") or given.get("endopen", ""))]
         for start, end in spells:
-            self.spells[owner.tag].add(owner.number, self.parser.CurrentLineNumber, start, end)
-
-    def _set(self, owner: _Element, name: str, value: str) -> None:
-        if owner.number >= 0:
-            self.values[owner.tag][name].setdefault(owner.number, value)
+            self.spells[tag].add(number, self.parser.CurrentLineNumber, start, end)

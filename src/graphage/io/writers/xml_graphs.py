@@ -8,6 +8,7 @@ import polars as pl
 from graphage import progress
 from graphage.arrays import Floats
 from graphage.errors import InputError
+from graphage.io.formats.spells import AGES_NEGATED
 from graphage.io.labels import distinct_text
 from graphage.io.times import time_series
 from graphage.io.writers.trees import as_numbers
@@ -48,6 +49,8 @@ def write_gexf(
     ids = _escaped(distinct_text(network.labels))
     _write(stream, _DECLARATION, '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">')
     mode, node_start, edge_start = _starts(network, edges, nodes)
+    if network.time_unit == "age" and "time" in edges and edges["time"].count():
+        _write(stream, f"<meta><description>{AGES_NEGATED}</description></meta>")
     _write(stream, f'<graph {mode} defaultedgetype="{_direction(network)}">')
     for owner, frame in [("node", nodes), ("edge", edges)]:
         _write(stream, f'<attributes class="{owner}">')
