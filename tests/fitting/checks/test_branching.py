@@ -37,7 +37,7 @@ def test_uniform_trees_are_told_from_the_models_own():
 
 
 def test_a_small_outbreak_that_passes_the_check_is_promised_no_number(shared):
-    edges = graphage.read(shared / "data/dated/rabies_pemba.tsv").edges
+    edges = graphage.read(shared / "data/corpus/rabies_pemba.tsv.gz").edges
     peer = nx.Graph(edges.tolist())
     history = graphage.date(peer.subgraph(max(nx.connected_components(peer), key=len)))
     assert history.evidence.attachment.check.model_fits

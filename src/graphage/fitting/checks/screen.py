@@ -35,8 +35,8 @@ _PLAIN = 3.5  # margins; the model's own graphs stay within 2.5
 def plain_misfit(graph: Graph, rng: np.random.Generator) -> ModelCheck | None:
     """Return the model's rejection if no gamma comes near the graph, and else None.
 
-    >>> ring = Graph.of(np.array([[node, (node + 1) % 900] for node in range(900)]))
-    >>> plain_misfit(ring, np.random.default_rng(0)).model_fits
+    >>> binary_tree = Graph.of(np.array([[node // 2, node] for node in range(2, 900)]))
+    >>> plain_misfit(binary_tree, np.random.default_rng(0)).model_fits
     False
     """
     gammas = _gammas_allowed(graph)
