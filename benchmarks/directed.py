@@ -1,4 +1,4 @@
-"""The directed model: simulation, the four estimators, tails and change points."""
+"""The directed model: simulation, dating, the four estimators, tails and change points."""
 
 import tempfile
 import warnings
@@ -9,12 +9,13 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import powerlaw
-from graphs import shuffled
+from graphs import correlation, onion_layers, shuffled
 from harness import Case, command
 
 import graphage
 
 MODEL = graphage.DirectedAttachment(0.3, 0.4, 0.3, delta_in=1, delta_out=1)
+UNDIRECTED = graphage.Attachment(0.5, 0.6)  # with as many nodes per edge
 EXTENDED = replace(MODEL, m=2, reciprocity=0.2, departure=0.2)
 
 
@@ -50,6 +51,12 @@ def cases(n_edges, seed):
         "networkx.scale_free_graph",
         partial(nx.scale_free_graph, network.n_nodes, 0.3, 0.4, 0.3, 1, 1, seed=seed),
     )
+    dating, score = partial(graphage.date, edges, directed=True), partial(correlation, rows)
+    yield Case(
+        "directed: date", dating, "networkx onion_layers", partial(onion_layers, edges), score
+    )
+    alike = shuffled(graphage.simulate(UNDIRECTED, edges=n_edges, seed=seed).edges, seed)[0]
+    yield Case("directed: date, again", dating, "undirected date", partial(graphage.date, alike))
     for name, data in ("rows in order", network), ("rows shuffled", as_saved):
         yield Case(
             f"directed: fit by history, {name}",

@@ -46,6 +46,7 @@ def date(
         A path, a Network, an (m, 2) array or list of pairs, a frame, a graph or a sparse matrix.
     method
         ``auto``, or ``exact`` (trees), ``mcmc`` (swap chain), ``collapsed`` (birth chain),
+        ``directed`` (the directed model),
         ``acyclic`` (node orders), ``smc`` (the sampler of Young et al.), ``pretrained`` (any
         network), ``calendar`` (outbreaks and phylogenies), ``onion`` or ``degree``.
     gamma

@@ -12,6 +12,7 @@ from graphage.dating.dates.known import KnownDates
 from graphage.dating.dates.window import tips_are_a_sample
 from graphage.dating.learning.attributes import Attributes
 from graphage.dating.priors.attachment import AttachmentModel
+from graphage.dating.priors.directed import DirectedModel
 from graphage.dating.priors.pretrained import PretrainedModel
 from graphage.dating.roots import rooted_graph
 from graphage.errors import InputError
@@ -56,8 +57,8 @@ class Evidence:
         A forest's branch lengths, if they say anything.
     orientation
         Each edge's younger end, where nodes are taken to arrive with all their edges.
-    attachment, pretrained
-        The two models as applied to this graph, shared by all who ask.
+    attachment, directed_model, pretrained
+        The models as applied to this graph, shared by all who ask.
     """
 
     network: Network
@@ -68,6 +69,7 @@ class Evidence:
     lengths: Floats | None
     orientation: Orientation | None
     attachment: AttachmentModel
+    directed_model: DirectedModel
     pretrained: PretrainedModel
 
     @classmethod
@@ -78,9 +80,11 @@ class Evidence:
         gamma_rng, check_rng, shape_rng, forecast_rng = rng.spawn(4)
         is_oriented = settings.method == "acyclic" or settings.direction != "auto"
         graph = rooted_graph(network, settings.root, by_direction=not is_oriented)
+        directed_model = DirectedModel(graph, rng.spawn(1)[0], ordering_times(network))
         directed = network.directed and bool(
             (len(graph.roots) > 0 and not graph.n_closures)
             or not has_arbitrary_direction(graph, shape_rng)
+            or directed_model.vouches_for_direction
         )
         orientation = None
         younger_ends = None if network.alternatives is None else graph.edges[:, 1]
@@ -103,6 +107,7 @@ class Evidence:
             AttachmentModel(
                 graph, settings.gamma, settings.check, gamma_rng, check_rng, ordering_times(network)
             ),
+            directed_model,
             PretrainedModel(
                 graph, directed, network.weights, forecast_rng, _sibling(settings.like)
             ),

@@ -86,6 +86,8 @@ class History(Viewable, view="history"):
     @property
     def gamma(self) -> float | None:
         """The attachment exponent, as given or estimated; None if the method has no use for it."""
+        if self.method == "directed":  # its gamma is a share of the steps
+            return None
         is_auto = self.evidence.settings.method == "auto" and self.method != "calendar"
         if is_auto and self.evidence.orientation is None:
             return self.evidence.attachment.kernel.gamma
@@ -395,7 +397,7 @@ class History(Viewable, view="history"):
 
     def __repr__(self) -> str:
         parts = [counted(self.network.n_edges, "edge"), self.method]
-        if "gamma" in self.parameters:
+        if "gamma" in self.parameters and self.gamma is not None:
             parts.append(f"gamma {self.gamma:.2f}")
         if self.model_fits is False:
             parts.append("model rejected")

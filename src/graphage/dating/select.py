@@ -45,7 +45,7 @@ def select(evidence: Evidence, rng: np.random.Generator) -> Dating:
         return _with_dates(placement, rng)
     if name == "pretrained":
         return replace(_without_a_model(placement, rng), method=name)
-    is_within_reach = name == "mcmc" or not dates.overlap
+    is_within_reach = name in ("mcmc", "directed") or not dates.overlap
     if METHODS[name].conditions and is_within_reach and not evidence.has_loose_node_dates:
         return placement.timed(METHODS[name].run(evidence, rng))
     return placement.in_order()
@@ -95,6 +95,8 @@ def _without_dates(evidence: Evidence, rng: np.random.Generator) -> Dating:
         return replace(METHODS["pretrained"].run(evidence, rng), check=dating.check)
     if evidence.lengths is not None:
         return METHODS["lengths"].run(evidence, rng)
+    if evidence.directed and settings.gamma is None and evidence.directed_model.fits:
+        return METHODS["directed"].run(evidence, rng)
     # A gamma that the user gives is a choice of the attachment model.
     if settings.gamma is not None or model.has_one_history:
         return _by_attachment(evidence, rng)
@@ -199,6 +201,8 @@ def _conditioned(placement: Placement, rng: np.random.Generator) -> Dating | Non
         return placement.timed(METHODS["acyclic"].run(evidence, rng))
     if evidence.graph.n_edges > _LARGEST_CONDITIONED:
         return None
-    dating = METHODS["mcmc"].run(evidence, rng)
+    dating = METHODS["directed" if placement.prior.method == "directed" else "mcmc"].run(
+        evidence, rng
+    )
     is_quiet = dating.posterior.diagnostics["noise_loss"] < _TOO_NOISY
     return placement.timed(dating) if is_quiet else None

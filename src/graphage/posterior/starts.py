@@ -40,11 +40,14 @@ def loop_only(graph: Graph) -> Flags:
     return (np.bincount(graph.component) == 1)[graph.component]
 
 
-def nearest_history(graph: Graph, wished_times: Floats, levels: Ints | None = None) -> Ints:
+def nearest_history(
+    graph: Graph, wished_times: Floats, levels: Ints | None = None, *, may_merge: bool = False
+) -> Ints:
     """List the edges in the order wished, putting off each until it touches an earlier one.
 
     Edges keep the order of their date ``levels``, and any that may come earlier is brought forward
     to reach a dated one. Where no such path exists, the dated edge starts a piece of its own.
+    If pieces ``may_merge``, an edge waits only for its component's known root.
     """
     levels = date_levels(None, graph.n_edges) if levels is None else levels
     wish = np.argsort(wished_times)
@@ -56,6 +59,7 @@ def nearest_history(graph: Graph, wished_times: Floats, levels: Ints | None = No
     # A known root opens its component; else the first dated edge does, or the first one wished.
     is_open = np.zeros(graph.n_components, np.bool_)
     is_open[graph.component[graph.roots]] = True
+    is_free = may_merge & ~is_open
     is_open[graph.component[graph.edges[dated, 0]]] = True
     return _grow(
         graph.edges,
@@ -64,6 +68,8 @@ def nearest_history(graph: Graph, wished_times: Floats, levels: Ints | None = No
         loop_only(graph),
         graph.is_root,
         is_open,
+        is_free,
+        may_merge,
         wish,
         dated_slots,
         levels,
@@ -85,6 +91,8 @@ def _grow(
     is_loop_only: Flags,
     is_root: Flags,
     is_open: Flags,
+    is_free: Flags,
+    may_merge: bool,
     wish: Ints,
     dated_slots: Ints,
     levels: Ints,
@@ -124,13 +132,13 @@ def _grow(
             if state[edge] == _PLACED:
                 continue
             one, other = edges[edge, 0], edges[edge, 1]
-            if not (has_edge[one] or has_edge[other]):
+            if not (has_edge[one] or has_edge[other] or is_free[component[one]]):
                 may_open = is_root[one] or is_root[other] or not is_open[component[one]]
-                if not may_open or (one == other and not is_loop_only[one]):
+                if not may_open or (one == other and not (may_merge or is_loop_only[one])):
                     state[edge] = _WAITING
                     awaited[one] = awaited[other] = True
                     continue
-                is_open[component[one]] = True
+                is_open[component[one]], is_free[component[one]] = True, may_merge
         order[n_placed], state[edge] = edge, _PLACED
         n_placed += 1
         while n_followed < n_placed:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from multigraphs import count_starts, multigraphs, parse, start_rate
 
 from graphage.posterior.base import ranks_in
-from graphage.posterior.starts import date_levels, nearest_history
+from graphage.posterior.starts import date_levels, loop_only, nearest_history
 from graphage.posterior.swaps.chain import SwapChain, independent_starts, rules_for
 from graphage.posterior.swaps.posterior import SwapPosterior
 from graphage.structure.graph import Graph
@@ -27,7 +27,10 @@ def keeps_dates(ranks, dates):
 def chain_means(graph, gamma, levels=None):
     rng = np.random.default_rng(0)
     (order,) = independent_starts(graph, gamma, 1, rng, levels)
-    chain = SwapChain(rules_for(graph, order, levels), order, gamma, rng).run(60_000)
+    # Under a steep fall, a component that begins with a loop seldom trades places with another.
+    is_slow = gamma < -1 and graph.n_components > 1 and loop_only(graph).any()
+    chain = SwapChain(rules_for(graph, order, levels), order, gamma, rng)
+    chain.run(600_000 if is_slow else 60_000)
     return chain.tally.edges[:, 0] / chain.n_sweeps, chain.rules
 
 

@@ -261,8 +261,9 @@ def _applicable(evidence: Evidence) -> list[str]:
     methods = [METHODS[name] for name in OPTIONS[1:]]
     small = [each for each in methods if evidence.graph.n_edges <= each.largest_compared]
     names = [method.name for method in small if method.applies(evidence)]
-    # On a forest, node orders only repeat the exact posterior.
-    return ["auto", *(name for name in names if name != "acyclic" or evidence.graph.n_closures)]
+    # On a forest these only repeat the exact posterior.
+    repeats = () if evidence.graph.n_closures else ("acyclic", "directed")
+    return ["auto", *(name for name in names if name not in repeats)]
 
 
 def _named(methods: Any) -> list[str]:

@@ -61,6 +61,7 @@ _REGISTRY = (
     Method("exact", "exact_trees.run", "the exact posterior of a tree"),
     Method("mcmc", "swaps.run", "the swap chain", conditions=True, largest_compared=10_000),
     Method("collapsed", "births.run", "the birth chain"),
+    Method("directed", "directed.run", "the directed model's posterior", conditions=True),
     Method("acyclic", "node_orders.run", "averaging over orders of the nodes", conditions=True),
     Method("smc", "smc.run", "sequential Monte Carlo", largest_compared=200),
     Method("pretrained", "pretrained.run", "a model trained on other networks"),

@@ -13,6 +13,7 @@ from graphage.posterior.births.model import BirthModel
 from graphage.posterior.births.moves import STRIDE, Links, fill_claims, measure, scatter, sweep
 from graphage.posterior.lanes import WIDTH
 from graphage.posterior.starts import layered_times, nearest_history
+from graphage.posterior.steps import UNDIRECTED, Steps
 from graphage.structure.graph import Graph
 
 _POOL = 4096  # random numbers drawn for a sweep, and read by each node from a place of its own
@@ -109,22 +110,22 @@ def start_chains(
 
 @numba.njit(cache=True, nogil=True)
 def _draw_times(age: Floats, links: Links, link_of: Ints, rng: np.random.Generator) -> Floats:
-    offset, other, _, rate, decay, _, _ = links
+    offset, other, copies, rate, weight, decay, unborn, _ = links
     younger = np.empty(len(other), np.int32)
+    claim, first_edge = np.full(len(decay), unborn), np.full(len(decay), -1, np.int32)
     for node in range(len(decay)):
         for link in range(offset[node], offset[node + 1]):
             younger[link] = node if age[node] < age[other[link]] else other[link]
     times = np.empty(len(link_of))
-    claim = np.zeros(len(decay))
-    first_edge = np.full(len(decay), -1, np.int32)
     for edge in range(len(link_of)):
         link = link_of[edge]
         node, speed = younger[link], max(abs(rate[link]), 1e-6)
         within = -np.expm1(-speed * age[node])
         lag = -np.log1p(-rng.random() * within) / speed
         times[edge] = lag - age[node] if rate[link] > 0 else -lag
-        if other[link] < len(decay):
-            share = speed / within + min(rate[link], 0.0)
+        share = weight[link, int(node == other[link])] / copies[link]
+        if share:
+            share *= speed / within + min(rate[link], 0.0)
             claim[node] += share
             if rng.random() * claim[node] <= share:
                 first_edge[node] = edge
@@ -135,9 +136,14 @@ def _draw_times(age: Floats, links: Links, link_of: Ints, rng: np.random.Generat
 
 
 def rough_times(
-    graph: Graph, gamma: float, count: int, rng: np.random.Generator, n_sweeps: int
+    graph: Graph,
+    gamma: float,
+    count: int,
+    rng: np.random.Generator,
+    n_sweeps: int,
+    steps: Steps = UNDIRECTED,
 ) -> list[Floats]:
     """Edge times from ``count`` short runs that start independently."""
-    model = BirthModel.of(graph, gamma)
+    model = BirthModel.of(graph, gamma, steps)
     runs = (start_chains(graph, model, gamma, rng).run(n_sweeps, tuning=True) for _ in range(count))
     return [chains.edge_times(0, model.link_of, rng) for chains in runs]

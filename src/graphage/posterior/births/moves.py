@@ -4,7 +4,11 @@ An *age* is minus the logarithm of the share of edges that had arrived. In a lar
 edges' ages integrate out, leaving one age per node that is not a leaf. An edge whose younger end
 has age a weighs C(a) = (exp(r a) - 1) / r, where the rate r depends on its ends' degrees. A node
 weighs exp(-decay * age) times its *claim*: the sum of C'(a) / C(a) over its edges to older nodes,
-any of which may have been its first. The one node per component with no claim is the root.
+any of which may have been its first. Under the directed model each term has a weight, for a birth
+as a source or as a target.
+
+A node may also be there before its first edge, as a root is, which adds ``unborn`` to its claim.
+Where each component starts just once, that is so small that no other node goes without a claim.
 """
 
 from typing import NamedTuple
@@ -13,7 +17,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from graphage.arrays import Flags, Floats, Ints
+from graphage.arrays import Floats, Ints
 from graphage.posterior.lanes import (
     WIDTH,
     Lanes,
@@ -31,21 +35,24 @@ STRIDE = 2 * WIDTH  # the state holds each node's ages, then its claims
 _SLOWEST_RATE = 1e-4
 _LOOK_AHEAD = 12
 _TARGET_ACCEPTANCE = 0.35
+_NEVER, _SMALLEST = -1e30, 1e-37
 
 
 class Links(NamedTuple):
     """Node v's links are at ``offset[v]:offset[v + 1]``, one for each distinct neighbour.
 
     ``copies`` is the number of edges in a link. A node's leaves, and its loops, are a link to
-    the last node, which is older than all and nobody's parent.
+    the last node, which is older than all. ``weight`` has the link's weight in v's claim, and in
+    its neighbour's.
     """
 
     offset: Ints
     other: Ints
     copies: Floats
     rate: Floats
+    weight: Floats
     decay: Floats
-    may_be_root: Flags
+    unborn: float
     oldest_age: float
 
 
@@ -77,7 +84,7 @@ def sweep(
     Node v takes its ``jumps`` (symmetric) and ``thresholds`` (exponential) from ``places[v]``
     on. With ``adaptation`` above 0, each node's ``step`` is tuned.
     """
-    offset, other, copies, rate, decay, may_be_root, oldest_age = links
+    offset, other, copies, rate, weight, decay, unborn, oldest_age = links
     outside = len(decay)
     n_accepted = 0.0
     for node in range(outside):
@@ -87,7 +94,7 @@ def sweep(
         log_ratio = (old - new) * decay[node]
         ratio = fill(1.0)
         old_claim = new_claim = fill(0.0)
-        extra_roots = where(new < oldest_age, 0.0, 1e6)
+        log_ratio = where(new < oldest_age, log_ratio, _NEVER)
         begin, end = offset[node], offset[node + 1]
         for link in range(begin, end):
             ahead = other[min(link + _LOOK_AHEAD, len(other) - 1)] * STRIDE
@@ -104,25 +111,25 @@ def sweep(
                 log_ratio += log(factor) * copies[link]
             else:
                 ratio *= factor
+            old_share = _claim(rate[link], old_saturation)
+            new_share = _claim(rate[link], new_saturation)
+            old_claim += where(was_younger, old_share, 0.0) * weight[link, 0]
+            new_claim += where(is_younger, new_share, 0.0) * weight[link, 0]
             if other[link] == outside:
                 continue
-            old_share = _claim(rate[link], old_saturation) * copies[link]
-            new_share = _claim(rate[link], new_saturation) * copies[link]
-            old_claim += where(was_younger, old_share, 0.0)
-            new_claim += where(is_younger, new_share, 0.0)
             # Passing a neighbour gives it a possible parent, or takes one away.
             had = load(state, other[link] * STRIDE + WIDTH)
-            has = had + (where(is_younger, 0.0, new_share) - where(was_younger, 0.0, old_share))
+            given = where(is_younger, 0.0, new_share) - where(was_younger, 0.0, old_share)
+            has = had + given * weight[link, 1]
             has = where(has < had * 1e-4, 0.0, has)
             store(scratch, (link - begin) * WIDTH, has)
-            ratio *= where(has == 0.0, 1.0, has) / where(had == 0.0, 1.0, had)
-            extra_roots += where(has == 0.0, 1.0, 0.0) - where(had == 0.0, 1.0, 0.0)
-            extra_roots = where(new == beside, 1e6, extra_roots)  # a tie has no older end
-        ratio *= where(new_claim == 0.0, 1.0, new_claim) / where(old_claim == 0.0, 1.0, old_claim)
-        own_change = where(new_claim == 0.0, 1.0, 0.0) - where(old_claim == 0.0, 1.0, 0.0)
-        extra_roots += own_change * (1.0 if may_be_root[node] else 0.5)
+            ratio *= (has + unborn) / (had + unborn)
+            log_ratio = where(new == beside, _NEVER, log_ratio)  # a tie has no older end
+        ratio *= (new_claim + unborn) / (old_claim + unborn)
         margin = log_ratio + log(ratio) + load(thresholds, places[2 * node + 1])
-        accepted = 0.0 < where(extra_roots == 0.0, margin, -1.0)  # noqa: SIM300
+        # A ratio that has run out of digits, or is no number, must not be outweighed.
+        margin = where(ratio < _SMALLEST, _NEVER, margin)
+        accepted = 0.0 < where(ratio == ratio, margin, _NEVER)  # noqa: SIM300
         store(state, node * STRIDE, where(accepted, new, old))
         store(state, node * STRIDE + WIDTH, where(accepted, new_claim, old_claim))
         for link in range(begin, end):
@@ -144,7 +151,7 @@ def scatter(
 
     ``order`` lists the nodes so that each but the roots follows a neighbour, its parent there.
     """
-    offset, other, copies, _, decay, _, oldest_age = links
+    offset, other, copies, _, _, decay, _, oldest_age = links
     position = np.full(len(decay) + 1, len(decay), np.int32)
     for index in range(len(order)):
         position[order[index]] = index
@@ -179,12 +186,12 @@ def scatter(
 @numba.njit(cache=True, nogil=True)
 def fill_claims(state: Floats, links: Links) -> None:
     """Work out every node's claim from the ages."""
-    offset, other, copies, rate, decay, _, _ = links
+    offset, other, _, rate, weight, decay, _, _ = links
     for node in range(len(decay)):
         age, claim = load(state, node * STRIDE), fill(0.0)
         for link in range(offset[node], offset[node + 1]):
-            if other[link] != len(decay):
-                share = _claim(rate[link], _saturation(rate[link], age)) * copies[link]
+            if weight[link, 0]:
+                share = _claim(rate[link], _saturation(rate[link], age)) * weight[link, 0]
                 claim += where(age < load(state, other[link] * STRIDE), share, 0.0)
         store(state, node * STRIDE + WIDTH, claim)
 
@@ -203,13 +210,16 @@ def measure(state: Floats, links: Links, link_sums: Floats, node_sums: Floats) -
 
     A link is measured from the end that has the larger number.
     """
-    offset, other, _, rate, decay, _, _ = links
+    offset, other, copies, rate, weight, decay, unborn, _ = links
     outside = len(decay)
     for node in range(outside):
         own = load(state, node * STRIDE)
         birth = 1.0 / (1.0 + expm1(own))
-        node_sums[node, 0] += total(birth)
-        node_sums[node, 1] += total(birth * birth)
+        own_claim = load(state, node * STRIDE + WIDTH) + unborn
+        # An unborn node is older than its first edge by an exponential age, at the rate of decay.
+        lead = unborn / max(decay[node], 1.0) / own_claim
+        node_sums[node, 0] += total(birth * (1.0 + lead))
+        node_sums[node, 1] += total(birth * birth * (1.0 + 2.0 * lead))
         for link in range(offset[node], offset[node + 1]):
             if node < other[link] < outside:
                 continue
@@ -221,13 +231,11 @@ def measure(state: Floats, links: Links, link_sums: Floats, node_sums: Floats) -
             saturation = _saturation(rate[link], age)
             mean = _later_moment(rate[link], age, saturation, 1.0)
             square = _later_moment(rate[link], age, saturation, 2.0)
-            if other[link] != outside:
-                claim = where(
-                    own < beside,
-                    load(state, node * STRIDE + WIDTH),
-                    load(state, other[link] * STRIDE + WIDTH),
-                )
-                share = _claim(rate[link], saturation)
+            if weight[link, 0] + weight[link, 1]:
+                other_claim = load(state, other[link] * STRIDE + WIDTH) + unborn
+                claim = where(own < beside, own_claim, other_claim) * copies[link]
+                share = where(own < beside, weight[link, 0], weight[link, 1])
+                share *= _claim(rate[link], saturation)
                 is_first = where(share < claim, share / claim, 1.0)
                 time = 1.0 / (1.0 + expm1(age))
                 mean += is_first * (time - mean)

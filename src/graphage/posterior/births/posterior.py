@@ -16,6 +16,7 @@ from graphage.posterior.births.model import BirthModel
 from graphage.posterior.lanes import WIDTH
 from graphage.posterior.noise import FEWEST_EFFECTIVE_DRAWS, Noise
 from graphage.posterior.starts import nearest_history
+from graphage.posterior.steps import UNDIRECTED, Steps
 from graphage.posterior.warp import Warp
 from graphage.structure.baselines import ranks_by_layer
 from graphage.structure.graph import Graph
@@ -51,7 +52,10 @@ class Schedule(NamedTuple):
 
 
 class BirthPosterior(Posterior):
-    """The large-network limit of the posterior. ``schedule`` ends up as the run that was made."""
+    """The large-network limit of the posterior. ``schedule`` ends up as the run that was made.
+
+    With directed ``steps``, whose kernels are linear, gamma is 1.
+    """
 
     def __init__(
         self,
@@ -60,9 +64,10 @@ class BirthPosterior(Posterior):
         rng: np.random.Generator,
         *,
         schedule: Schedule | None = None,
+        steps: Steps = UNDIRECTED,
     ) -> None:
-        self.graph, self._gamma = graph, gamma
-        self._model = BirthModel.of(graph, gamma)
+        self.graph, self._gamma, self._steps = steps.marked(graph), gamma, steps
+        self._model = BirthModel.of(graph, gamma, steps)
         self._groups = parallel.run_each(
             partial(start_chains, graph, self._model, gamma), rng.spawn(_N_GROUPS)
         )
@@ -152,13 +157,13 @@ class BirthPosterior(Posterior):
                 groups = [group.fork(rng).run(4 * self.schedule.spacing) for group in groups]
             group = groups[chain % _N_GROUPS]
             times = group.edge_times(chain // _N_GROUPS, self._model.link_of, rng)
-            yield ranks_in(nearest_history(self.graph, times))
+            yield ranks_in(nearest_history(self.graph, times, may_merge=self._steps.are_directed))
 
     def root_probability(self, rng: np.random.Generator) -> Floats:
         beginnings = [
             self._beginning(group, chain, rng) for group in self._groups for chain in range(WIDTH)
         ]
-        return oldest.root_probability(self.graph, beginnings, self._gamma, rng)
+        return oldest.root_probability(self.graph, beginnings, self._gamma, rng, steps=self._steps)
 
     def _beginning(self, group: BirthChains, chain: int, rng: np.random.Generator) -> Ints:
         """The first edges of one chain's history, without drawing the rest."""
@@ -168,7 +173,8 @@ class BirthPosterior(Posterior):
         is_late[self._model.nodes] = age < np.partition(age, -count)[-count]
         early = np.flatnonzero(~(is_late[self.graph.edges[:, 0]] | is_late[self.graph.edges[:, 1]]))
         times = group.edge_times(chain, self._model.link_of[early], rng)
-        order = nearest_history(Graph.of(self.graph.edges[early], self.graph.roots), times)
+        part = Graph.of(self.graph.edges[early], self.graph.roots)
+        order = nearest_history(part, times, may_merge=self._steps.are_directed)
         return early[order[: oldest.BEGINNING]]
 
 

@@ -16,6 +16,7 @@ from graphage.posterior.starts import (
     loop_only,
     nearest_history,
 )
+from graphage.posterior.steps import UNDIRECTED, Steps
 from graphage.posterior.swaps.moves import Rules, Tally, sweep
 from graphage.posterior.trees import TreePosterior
 from graphage.structure.forest import as_forest
@@ -29,22 +30,29 @@ _MOVES_PER_CALL = 500_000  # between returns to Python, which lets Ctrl-C throug
 
 
 def independent_starts(
-    graph: Graph, gamma: float, count: int, rng: np.random.Generator, levels: Ints | None = None
+    graph: Graph,
+    gamma: float,
+    count: int,
+    rng: np.random.Generator,
+    levels: Ints | None = None,
+    steps: Steps = UNDIRECTED,
 ) -> list[Ints]:
     """Histories that owe nothing to each other, to row order or to labels."""
     # A tree's exact draws are close to the posterior, except where the kernel falls steeply.
-    forest = as_forest(graph) if gamma >= _THIN else None
+    forest = as_forest(graph) if gamma >= _THIN and not steps.are_directed else None
     if forest is not None:
         wishes = [rank * 1.0 for rank in TreePosterior(graph, forest).draws(count, rng)]
     elif graph.n_edges > _SOON_FORGOTTEN:
-        wishes = rough_times(graph, gamma, count, rng, n_sweeps=40)
+        wishes = rough_times(graph, gamma, count, rng, n_sweeps=40, steps=steps)
     else:
         wishes = [layered_times(graph, onion_layers(graph), rng) for _ in range(count)]
-    return [nearest_history(graph, wish, levels) for wish in wishes]
+    return [nearest_history(graph, wish, levels, may_merge=steps.are_directed) for wish in wishes]
 
 
-def rules_for(graph: Graph, order: Ints, levels: Ints | None = None) -> Rules:
-    """The strictest rules that ``order`` obeys: pieces may merge only if they do so in it."""
+def rules_for(
+    graph: Graph, order: Ints, levels: Ints | None = None, *, may_merge: bool = False
+) -> Rules:
+    """The strictest rules that ``order`` obeys: pieces merge only if they do in it, or ``may``."""
     levels = date_levels(None, graph.n_edges) if levels is None else levels
     one, other = graph.edges.T
     has_loops = np.zeros(graph.n_nodes, np.bool_)
@@ -54,28 +62,44 @@ def rules_for(graph: Graph, order: Ints, levels: Ints | None = None) -> Rules:
     rank = ranks_in(order)
     first = first_ranks(graph, rank)
     starts = (first[one] == rank) & (first[other] == rank)
-    may_merge = bool(starts.sum() > graph.n_components or not may_start[starts].all())
+    may_merge |= bool(starts.sum() > graph.n_components or not may_start[starts].all())
     return Rules(
         graph.edges,
         graph.adjacency.offset,
         has_loops,
         may_start | may_merge,
         may_merge,
+        _roots_obeyed(graph, first) if may_merge and len(graph.roots) else np.zeros(0, np.int32),
         int(starts.sum()),
         levels,
         len(np.unique(levels[levels[:, 0] != UNDATED, 1])),
+        0,
     )
+
+
+def _roots_obeyed(graph: Graph, first: Floats) -> Ints:
+    """The root of each edge's component; -1 if it has none, or dates put other nodes ``first``."""
+    opening = np.full(graph.n_components, np.inf)
+    np.minimum.at(opening, graph.component, first)
+    roots = graph.roots[first[graph.roots] == opening[graph.component[graph.roots]]]
+    root = np.full(graph.n_components, -1, np.int32)
+    root[graph.component[roots]] = roots
+    return root[graph.component[graph.edges[:, 0]]]
 
 
 @dataclass(eq=False, repr=False)
 class SwapChain:
-    """A chain over ``order``, the edge in each slot. Set ``gamma`` between runs as needed."""
+    """A chain over ``order``, the edge in each slot. Set ``gamma`` between runs as needed.
+
+    Directed ``steps`` take the place of the kernel, and need rules under which pieces may merge.
+    """
 
     rules: Rules
     order: Ints
     gamma: float
     rng: np.random.Generator
     toward_start: bool = False
+    steps: Steps = UNDIRECTED
     work: int = 0
     n_sweeps: int = field(init=False)
     n_accepted: int = field(init=False)
@@ -94,13 +118,20 @@ class SwapChain:
 
     def run(self, n_sweeps: int) -> Self:
         """Try ``n_sweeps`` swaps per edge."""
-        kernel = kernel_table(self._degrees, self.gamma)
+        kernel = kernel_table(self._degrees, 0.0 if self.steps.are_directed else self.gamma)
         reaches = self._reaches(n_sweeps)
         per_call = max(_MOVES_PER_CALL // len(self.order), 1)
         for first in range(0, n_sweeps, per_call):
             batch = reaches[first : first + per_call]
             accepted, work = sweep(
-                self.order, self.rules, kernel, batch, self.toward_start, self.tally, self.rng
+                self.order,
+                self.rules,
+                kernel,
+                self.steps,
+                batch,
+                self.toward_start,
+                self.tally,
+                self.rng,
             )
             self.n_accepted += accepted
             self.work += work

@@ -3,6 +3,9 @@
 The normaliser Z of each step couples all the edges. A waiting time per slot, drawn at rate Z,
 removes it: given the waits, a history's weight is a product over slots and nodes, and exchanging
 two edges changes four nodes at most. A sweep redraws the waits, then tries one swap per edge.
+
+The directed model's normalisers depend only on the number of nodes, so for it the kernel is 1 at
+every degree, and the rest of its weight is in the kinds of the slots.
 """
 
 from typing import NamedTuple
@@ -11,6 +14,8 @@ import numba
 import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
+from graphage.posterior.steps import NEW_LOOP, NEW_SOURCE, NEW_TARGET, PAIR, Steps
+from graphage.posterior.swaps.waits import count_birth, redraw_directed_waits, redraw_waits
 
 _LEAST_ROOM = 5  # slots that a swap may span wherever it starts
 _LONGEST_SWEEP = 20  # work per edge at which a sweep stops short, so no hub makes it quadratic
@@ -20,8 +25,9 @@ class Rules(NamedTuple):
     """What makes a history possible.
 
     ``may_start`` flags the edges that may have two new ends; unless ``may_merge``, each component
-    has just one that does. Edges keep the order of their date ``levels``, of which ``n_dates``
-    are distinct.
+    has just one that does. Where pieces may merge, ``root_of`` gives the known root of each edge's
+    component, or is empty. Edges keep the order of their date ``levels``, of which ``n_dates`` are
+    distinct, and the first ``n_given`` stay where they are.
     """
 
     edges: Ints
@@ -29,9 +35,11 @@ class Rules(NamedTuple):
     has_loops: Flags
     may_start: Flags
     may_merge: bool
+    root_of: Ints
     n_starts: int
     levels: Ints
     n_dates: int
+    n_given: int
 
 
 class Tally(NamedTuple):
@@ -47,6 +55,7 @@ def sweep(
     order: Ints,
     rules: Rules,
     kernel: Floats,
+    steps: Steps,
     reaches: Floats,
     toward_start: bool,
     tally: Tally,
@@ -57,16 +66,19 @@ def sweep(
     ``kernel`` is the attachment weight by degree. A slot t swaps with one up to reach * t later.
     Returns the swaps accepted, and the work done in moves and siblings passed.
     """
-    edges, offset, has_loops, may_start, may_merge, n_starts, levels, n_dates = rules
-    n_edges, n_nodes = len(edges), len(offset) - 1
+    edges, offset, has_loops, may_start, may_merge, root_of, n_starts, levels, n_dates, n_given = (
+        rules
+    )
+    n_edges, n_nodes, is_directed = len(edges), len(offset) - 1, len(steps.share) > 0
+    n_free, starts_once = n_edges - n_given, n_starts == 1 and not is_directed
     slots = np.empty(2 * n_edges, np.int32)  # each node's edges, by rising slot
-    new_ends = np.zeros(n_edges, np.int8)
+    kind = np.zeros(n_edges, np.int8)
     degree = np.zeros(n_nodes, np.int32)
     for slot in range(n_edges):
         for side in range(2):
-            new_ends[slot] += degree[edges[order[slot], side]] == 0
-        for side in range(2):
             node = edges[order[slot], side]
+            if degree[node] == 0:
+                kind[slot] += _birth(edges, order[slot], node)
             slots[offset[node] + degree[node]] = slot
             degree[node] += 1
     rise = kernel[1:] - kernel[:-1]
@@ -74,7 +86,8 @@ def sweep(
     for rank in range(1, len(rise)):
         log_loop_factor[rank] = np.log(kernel[rank] / kernel[rank + 1])
     age = np.empty(n_edges)
-    log_kind = np.zeros((n_edges, 3))  # a slot's weight, by its number of new ends
+    log_kind = np.zeros((n_edges, NEW_LOOP + 1))
+    waits, sums = np.zeros((n_edges * is_directed, 2)), np.zeros((n_edges * is_directed + 1, 2))
     # The highest first level up to each slot, and the lowest last level from it on.
     limits = np.full((n_edges if n_dates else 0, 2), -2, np.int32)
     if n_dates:
@@ -83,14 +96,18 @@ def sweep(
     shifted = np.empty((4, 3), np.int32)
     n_accepted = work = 0
     for reach in reaches:
-        _redraw_waits(order, edges, new_ends, kernel, n_starts, degree, age, log_kind, rng)
+        if is_directed:
+            redraw_directed_waits(kind, steps, n_nodes, age, log_kind, waits, sums, rng)
+        else:
+            start_share = (n_starts - 1) / (n_edges - n_starts + 1)
+            redraw_waits(order, edges, kind, kernel, start_share, degree, age, log_kind, rng)
         work_limit = work + _LONGEST_SWEEP * (n_edges + 10_000)
         # An even or odd count at random, or accepted swaps would keep the order's parity.
-        for _ in range(n_edges + int(2 * rng.random()) if n_edges > 1 else 0):
+        for _ in range(n_edges + int(2 * rng.random()) if n_free > 1 else 0):
             if work > work_limit:
                 break
             place = rng.random()
-            early = int((n_edges - 1) * (place**3 if toward_start else place))
+            early = n_given + int((n_free - 1) * (place**3 if toward_start else place))
             room = min(reach * early + _LEAST_ROOM, n_edges - 1 - early)
             late = early + 1 + int(rng.random() * room)
             tally.first[order[0]] += early == 0
@@ -102,7 +119,9 @@ def sweep(
                 continue
             one, other = edges[advanced, 0], edges[advanced, 1]
             stranded = slots[offset[one]] > early and slots[offset[other]] > early
-            if stranded and (not may_start[advanced] or (n_starts == 1 and early > 0)):
+            if stranded and (not may_start[advanced] or (starts_once and early > 0)):
+                continue
+            if len(root_of) and _puts_root_late(order, slots, rules, early, late):
                 continue
 
             # An end that the two edges share keeps its slots. The others are shifted one by one.
@@ -135,13 +154,15 @@ def sweep(
                     for seen in range(n_touched):
                         begin, end = offset[touched[seen]], offset[touched[seen] + 1]
                         first = slots[begin]
-                        before = new_ends[first]
-                        is_loop = end - begin > 1 and slots[begin + 1] == first
-                        after = new_ends[first] = before + sign * (1 + is_loop)
-                        gain += log_kind[first, after] - log_kind[first, before]
-                        extra_starts += int(after == 2) - int(before == 2)
-                        if sign > 0 and after == 2 and not may_start[order[first]]:
-                            allowed = False
+                        if first >= early:
+                            birth, before = _birth(edges, order[first], touched[seen]), kind[first]
+                            after = kind[first] = before + sign * birth
+                            gain += log_kind[first, after] - log_kind[first, before]
+                            extra_starts += int(after >= PAIR) - int(before >= PAIR)
+                            if sign > 0 and after >= PAIR and not may_start[order[first]]:
+                                allowed = False
+                            if is_directed:
+                                gain += count_birth(sums, waits, first, birth, sign)
                         if has_loops[touched[seen]] and not undoing:
                             at = _position(slots, begin, end, early)
                             while at + 1 < end and slots[at] <= late:
@@ -212,48 +233,29 @@ def _shift(
     return change + rise[at - begin] * (age[target] - vacated_age), abs(at - start)
 
 
-@numba.njit(cache=True, nogil=True)
-def _redraw_waits(
-    order: Ints,
-    edges: Ints,
-    new_ends: Ints,
-    kernel: Floats,
-    n_starts: int,
-    degree: Ints,
-    age: Floats,
-    log_kind: Floats,
-    rng: np.random.Generator,
-) -> None:
-    """Draw each slot's wait, and from them its ``age`` and its weight as a closure or a start.
+@numba.njit(cache=True, nogil=True, forceinline=True)
+def _birth(edges: Ints, edge: int, node: int) -> int:
+    """The kind of step in which this edge brings this node, and no other."""
+    if edges[edge, 0] != node:
+        return NEW_TARGET
+    return NEW_LOOP if edges[edge, 1] == node else NEW_SOURCE
 
-    New components start at a rate that grows with the slot, at the level that the graph shows.
-    """
-    n_edges = len(order)
-    degree[:] = 0
-    normaliser = 0.0
-    for slot in range(n_edges):
-        age[slot] = normaliser
-        for side in range(2):
-            node = edges[order[slot], side]
-            degree[node] += 1
-            gained = kernel[degree[node]]
-            # A steeply falling kernel can cancel the sum away, but never below one of its terms.
-            normaliser = max(normaliser + gained - kernel[degree[node] - 1], gained)
-    start_rate = (n_starts - 1) / (n_edges - n_starts + 1) * normaliser / n_edges
-    elapsed = 0.0
-    for slot in range(n_edges - 1, 0, -1):
-        normaliser, arrivals = age[slot], start_rate * slot
-        wait = rng.standard_exponential() / (normaliser + arrivals)
-        if new_ends[slot] == 0:
-            wait += rng.standard_exponential() / normaliser
-        age[slot] = elapsed
-        elapsed += wait
-        if arrivals > 0:
-            log_kind[slot, 2] = np.log(arrivals)
-            log_kind[slot, 0] = arrivals * wait + np.log(-np.expm1(-arrivals * wait) / arrivals)
-        else:
-            log_kind[slot, 0] = np.log(wait)
-    age[0] = elapsed
+
+@numba.njit(cache=True, nogil=True)
+def _puts_root_late(order: Ints, slots: Ints, rules: Rules, early: int, late: int) -> bool:
+    """Whether a swap would open a component with an edge that is not its known root's."""
+    root = rules.root_of[order[late]]
+    is_at_root = rules.edges[order[late], 0] == root or rules.edges[order[late], 1] == root
+    if root >= 0 and not is_at_root and slots[rules.offset[root]] >= early:
+        return True
+    if root == rules.root_of[order[early]]:
+        return False
+    root = rules.root_of[order[early]]
+    if root >= 0 and slots[rules.offset[root]] == early:
+        for slot in range(early + 1, late):
+            if rules.root_of[order[slot]] == root:
+                return rules.edges[order[slot], 0] != root and rules.edges[order[slot], 1] != root
+    return False
 
 
 @numba.njit(cache=True, nogil=True)

@@ -12,6 +12,7 @@ from graphage.posterior import oldest
 from graphage.posterior.base import Marginals, Posterior, ranks_in
 from graphage.posterior.noise import FEWEST_EFFECTIVE_DRAWS, Noise
 from graphage.posterior.starts import date_levels, date_marks
+from graphage.posterior.steps import UNDIRECTED, Steps
 from graphage.posterior.swaps.chain import SwapChain, independent_starts, rules_for
 from graphage.structure.graph import Graph
 
@@ -28,7 +29,8 @@ class SwapPosterior(Posterior):
     """Histories weighted by the model, in the order that ``dates``, times or ranges, impose.
 
     The chains stop when noise costs under 0.2% of the correlation, or after ``effort`` moves per
-    edge. ``gamma_error`` is carried into the spread of the ranks.
+    edge. ``gamma_error`` is carried into the spread of the ranks. With directed ``steps``, whose
+    kernels are linear, gamma is 1.
     """
 
     def __init__(
@@ -40,14 +42,16 @@ class SwapPosterior(Posterior):
         gamma_error: float = 0.0,
         dates: Floats | None = None,
         effort: int = 3000,
+        steps: Steps = UNDIRECTED,
     ) -> None:
-        self._gamma, self._levels = gamma, date_levels(dates, graph.n_edges)
-        self.graph = graph if dates is None else replace(graph, marks=date_marks(self._levels))
-        starts = independent_starts(graph, gamma, len(_GAMMA_OFFSETS), rng, self._levels)
-        rules = rules_for(graph, starts[0], self._levels)
+        self._gamma, self._steps, self._levels = gamma, steps, date_levels(dates, graph.n_edges)
+        marks = None if dates is None else date_marks(self._levels)
+        self.graph = steps.marked(graph if marks is None else replace(graph, marks=marks))
+        starts = independent_starts(graph, gamma, len(_GAMMA_OFFSETS), rng, self._levels, steps)
+        rules = rules_for(graph, starts[0], self._levels, may_merge=steps.are_directed)
         error = min(gamma_error, _WIDEST_GAMMA_ERROR)
         self._chains = [
-            SwapChain(rules, order, gamma + offset * error, stream)
+            SwapChain(rules, order, gamma + offset * error, stream, steps=steps)
             for order, offset, stream in zip(starts, _GAMMA_OFFSETS, rng.spawn(4), strict=True)
         ]
         work_cap = _BASE_WORK + effort * graph.n_edges
@@ -65,7 +69,7 @@ class SwapPosterior(Posterior):
             "acceptance": sum(c.n_accepted for c in self._chains) / (n_sweeps * graph.n_edges),
             "work": self._work,
             "work_cap": work_cap,
-            "extra_starts": rules.n_starts - graph.n_components,
+            "extra_starts": 0 if steps.are_directed else rules.n_starts - graph.n_components,
         }
 
     @property
@@ -141,4 +145,6 @@ class SwapPosterior(Posterior):
     def root_probability(self, rng: np.random.Generator) -> Floats:
         orders = self._orders(oldest.N_BEGINNINGS, rng)
         beginnings = [order[: oldest.BEGINNING].copy() for order in orders]
-        return oldest.root_probability(self.graph, beginnings, self._gamma, rng, self._levels)
+        return oldest.root_probability(
+            self.graph, beginnings, self._gamma, rng, self._levels, self._steps
+        )

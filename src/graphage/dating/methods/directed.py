@@ -1,0 +1,51 @@
+"""The directed model's posterior: exact on a small graph or given dates, else from birth times."""
+
+import numpy as np
+
+from graphage.dating.certainty import Certainty
+from graphage.dating.evidence import Evidence
+from graphage.dating.result import Dating
+from graphage.models.directed import SCENARIOS
+from graphage.posterior.base import Posterior
+from graphage.posterior.births.posterior import BirthPosterior
+from graphage.posterior.steps import Steps
+from graphage.posterior.swaps.posterior import SwapPosterior
+
+_SMALL = 600  # edges
+
+
+def objection(evidence: Evidence) -> str | None:
+    if evidence.settings.gamma is not None:
+        return "gamma is the exponent of the undirected model; leave it out, or use method 'auto'."
+    if not evidence.network.directed:
+        return "Method 'directed' needs edges with a direction; give directed=True (--directed)."
+    if evidence.graph.n_edges < 2:
+        return "The directed model cannot be fitted to one edge; use method 'auto'."
+    return None
+
+
+def run(evidence: Evidence, rng: np.random.Generator) -> Dating:
+    graph, model = evidence.graph, evidence.directed_model
+    fitted = model.fitted
+    steps = Steps.of(fitted, graph.n_edges)
+    posterior: Posterior
+    if evidence.dates is not None:
+        posterior = SwapPosterior(graph, 1.0, rng, dates=evidence.dates.bounds, steps=steps)
+    elif graph.n_edges <= _SMALL:
+        posterior = SwapPosterior(graph, 1.0, rng, effort=1000, steps=steps)
+    else:
+        posterior = BirthPosterior(graph, 1.0, rng, steps=steps)
+    shown = (
+        f"{name} = {value:.3g}"
+        for name, value in model.parameters.items()
+        if value > 0 or (value == 0 and name not in SCENARIOS[3:])
+    )
+    check = model.check if evidence.settings.check else None
+    return Dating(
+        "directed",
+        posterior,
+        Certainty.of_model(check, posterior),
+        parameters=model.parameters,
+        check=check,
+        notes=(f"The directed model's parameters were estimated: {', '.join(shown)}.",),
+    )

@@ -1,0 +1,81 @@
+"""The directed model, as fitted to one graph and tested on it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graphage.arrays import Floats
+from graphage.fitting.checks.goodness import GoodnessOfFit
+from graphage.structure.graph import Graph
+
+if TYPE_CHECKING:
+    from graphage.models.directed import DirectedAttachment
+
+_FEWEST_EDGES = 100  # below this, a test can hardly tell the model from any other
+_LARGEST_DOUBTED, _CLEAR_LOG_ODDS = 5000, 3.5
+_FEW_CLOSURES = 100
+_LARGEST_SCREENED = 200_000  # edges; beyond, the test itself costs little more
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DirectedModel:
+    """Each part is computed on first use.
+
+    If every edge has one of the ``times``, the check tests their order too.
+    """
+
+    graph: Graph
+    rng: np.random.Generator
+    times: Floats | None
+
+    @cached_property
+    def parameters(self) -> dict[str, float]:
+        from graphage.fitting.directed.degrees import Degrees
+        from graphage.fitting.directed.joint import estimate_joint
+
+        return estimate_joint(Degrees.of(self.graph.edges)).parameters
+
+    @property
+    def fitted(self) -> "DirectedAttachment":
+        from graphage.fitting.directed.estimate import as_model
+
+        return as_model(self.parameters)
+
+    @cached_property
+    def check(self) -> GoodnessOfFit:
+        from graphage.fitting.directed.shape_check import check_shape
+
+        return check_shape(self.graph, self.fitted, self.rng, self.times)
+
+    @cached_property
+    def fits(self) -> bool:
+        """Whether the model passes a test that means something. It never grows a bare forest."""
+        if self.graph.n_edges < _FEWEST_EDGES or not self.graph.n_closures:
+            return False
+        from graphage.fitting.directed.shape_check import has_unlikely_pairs
+
+        is_screened = self.graph.n_edges <= _LARGEST_SCREENED
+        if is_screened and has_unlikely_pairs(self.graph, *self.rng.spawn(1)):
+            return False
+        return self.check.model_fits and not self._is_outdone()
+
+    @property
+    def vouches_for_direction(self) -> bool:
+        """Whether a direction that looks sorted is the model's, which begins with a loop.
+
+        With few closures the model often leaves no directed cycle, just as sorting does.
+        """
+        source, target = self.graph.edges.T
+        return (
+            self.graph.n_closures < _FEW_CLOSURES and bool(np.any(source == target)) and self.fits
+        )
+
+    def _is_outdone(self) -> bool:
+        from graphage.fitting.directed.degrees import Degrees
+        from graphage.fitting.directed.undirected_rival import log_odds_of_direction
+
+        if self.graph.n_edges > _LARGEST_DOUBTED:
+            return False
+        return log_odds_of_direction(Degrees.of(self.graph.edges), self.fitted) < -_CLEAR_LOG_ODDS
