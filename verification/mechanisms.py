@@ -77,6 +77,7 @@ def main():
     seeds = itertools.count(10**6 * run.options.seed)
     named, near, covered, others_covered, passed = [], [], [], [], []
     for rule in OF_THE_FORM[:: run.count(1, 4)]:
+        errors = []
         for seed in itertools.islice(seeds, repeats):
             found, is_named = fitted(rule, n_edges, seed)
             truth, (low, high) = rule.get("degree", 0.0), found.intervals["degree"]
@@ -84,10 +85,15 @@ def main():
             near.append(abs(found.parameters["degree"] - truth) <= 0.1 + 0.05 * ("fitness" in rule))
             covered.append(low <= truth <= high)
             passed.append(found.model_fits)
+            errors.append((found.parameters["degree"] - truth) / found.standard_errors["degree"])
             for name in rule.keys() & found.parameters.keys() - {"degree"}:
                 others_covered.append(
                     found.intervals[name][0] <= rule[name] <= found.intervals[name][1]
                 )
+        run.report(
+            f"{rule}: degree is off by {np.round(errors, 1)} standard errors; "
+            f"{sum(passed[-repeats:])} of {repeats} pass"
+        )
     run.check_share("mechanisms named exactly", named, 0.9, 1)
     run.check_share("exponent within 0.1, or 0.15 with fitness", near, 0.9, 1)
     run.check_share("95% intervals that cover the exponent", covered, 0.9, 0.98)

@@ -1,24 +1,29 @@
 """Does the general model predict the later edges of real networks, and forecast their nodes?
 
-Each network of the data folder's index.json is cut to its first --edges edges, ties in random
-order. The last tenth of these is hidden, and the model is fitted to the rest. It must hold that:
+Each network of the data folder's index.json is read as for dating and cut to its first 120,000
+edges. Pairs keep their repeats, unless --first-contacts is given. The last tenth is hidden, and
+the model is fitted to the rest. It must hold that:
 
 - on nine networks in ten, it predicts the edges that its fit holds back better than either
   model of degree alone;
 - on eight in ten, its forecast of each node's edges in the hidden tenth beats repeating the tenth
-  before, by the squared error of square roots.
+  before, by the squared error of square roots;
+- the forecast's 95% ranges hold nine in ten of the nodes with a gain of 1 or more, on average.
 
 A network that cannot be fitted counts as a loss.
 """
 
 import argparse
-import json
+import sys
 from pathlib import Path
 
 import numpy as np
 from checks import PROJECT, Run
 
 import graphage
+
+sys.path.append(str(PROJECT / "training"))
+import corpus
 
 
 def touches(network, rows):
@@ -27,9 +32,18 @@ def touches(network, rows):
     return np.bincount(np.append(source, target[source != target]), minlength=network.n_nodes)
 
 
-def judge(network, most, rng):
+def cut(entry, most, first_contacts, rng):
+    """Read a network, with new labels, shuffled rows and, unless directed, random ends."""
+    events, directed = corpus.read_events(entry), entry["directed"]
+    if first_contacts:
+        events = events.first_contacts(directed)
+    edges, times, _ = events.take(slice(most)).disguised(rng, directed)
+    return graphage.Network(edges, np.arange(edges.max() + 1), times, directed)
+
+
+def judge(network, rng):
     """Return the lead in bits, the forecast's error over the baseline's, and its coverage."""
-    rows = np.lexsort((rng.random(network.n_edges), network.times))[:most]
+    rows = np.lexsort((rng.random(network.n_edges), network.times))
     window = len(rows) // 10
     today = np.unique(network.edges[rows[:-window]])
     found = graphage.fit(network.reordered(rng.permutation(rows[:-window]), today), "general")
@@ -51,17 +65,19 @@ def judge(network, most, rng):
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("data", nargs="?", type=Path, default=PROJECT.parent / "shared" / "data")
-    parser.add_argument("--edges", type=int, default=5000)
+    parser.add_argument("--edges", type=int, default=corpus.MOST_PAIRS)
+    parser.add_argument("--first-contacts", action="store_true", help="drop the repeats of pairs")
     run = Run(__doc__, parser)
-    index = json.loads((run.options.data / "index.json").read_text())
+    index = corpus.read_index(run.options.data)
     print(f"{'network':28}{'lead':>6}{'error':>7}{'cover':>7}  mechanisms")
     results = []
     for name in list(index)[:: run.count(1, 18)]:
-        network = graphage.read(
-            run.options.data / index[name]["file"], directed=index[name]["directed"]
+        rng = run.generator(name)
+        network = cut(
+            index[name], run.count(run.options.edges, 1000), run.options.first_contacts, rng
         )
         try:
-            found, scores = judge(network, run.count(run.options.edges, 1000), run.generator(name))
+            found, scores = judge(network, rng)
         except graphage.InputError as reason:
             print(f"{name:28}{reason}")
             results.append([np.nan] * 5)
@@ -72,12 +88,15 @@ def main():
     lead, error, coverage, busy_covered, busy = np.transpose(results)
     run.check_share("later edges predicted better than by either model", lead > 0, 0.9, 1)
     run.check_share("forecast beats repeating the last window", error < 1, 0.8, 1)
+    held = (busy_covered / np.maximum(busy, 1))[busy > 0]
+    run.check("95% ranges hold, of nodes with a gain of 1 or more", held.mean(), 0.9, 1, noise=0.05)
     run.report(
         f"Median lead {np.nanmedian(lead):.2f} bits; median error {np.nanmedian(error):.2f}."
     )
     run.report(
-        f"95% ranges cover {np.nanmean(coverage):.0%} of nodes on average, and "
-        f"{np.nansum(busy_covered) / np.nansum(busy):.0%} of those with a gain of 1 or more."
+        f"95% ranges hold {np.nanmean(coverage):.0%} of all nodes on average. Of those with a gain "
+        f"of 1 or more they hold under 80% on {np.sum(held < 0.8)} networks, at worst "
+        f"{held.min():.0%}."
     )
     run.finish()
 

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from graphage.dating.history import History as History
     from graphage.dating.many import date_many as date_many
     from graphage.errors import InputError as InputError
-    from graphage.fitting.changes.change_points import ChangePoints as ChangePoints
     from graphage.fitting.changes.change_points import change_points as change_points
+    from graphage.fitting.changes.result import ChangePoints as ChangePoints
     from graphage.fitting.fit import fit as fit
     from graphage.fitting.result import Fit as Fit
     from graphage.fitting.tails.result import Tail as Tail
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that `graphage --help` imports nothing heavy.
 _HOMES = {
     "Attachment": "models.attachment",
-    "ChangePoints": "fitting.changes.change_points",
+    "ChangePoints": "fitting.changes.result",
     "Corrupted": "models.variants",
     "DirectedAttachment": "models.directed",
     "Fit": "fitting.result",

@@ -90,7 +90,7 @@ def fit(
         one_way = network.directed if model == "general" else use_directed
         network, in_start = include_start(network, as_network(start), directed=one_way)
     if model == "general":
-        from graphage.fitting.general.result import fit_general
+        from graphage.fitting.general_fit import fit_general
 
         return fit_general(network, method=method, start=in_start, extensions=wanted, seed=seed)
     if use_directed:

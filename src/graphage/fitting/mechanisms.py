@@ -9,7 +9,8 @@ import numpy as np
 from graphage import parallel
 from graphage.arrays import Ints
 from graphage.errors import InputError
-from graphage.fitting.general import forecast, words
+from graphage.fitting import forecast
+from graphage.fitting.general import words
 from graphage.fitting.general.curve import free_kernel
 from graphage.fitting.general.findings import Findings, find_mechanisms
 from graphage.io.labels import label_series
@@ -117,7 +118,7 @@ class Mechanisms(ABC):
         -------
         polars.DataFrame
             A row for each ``node``, in the order of the labels: the mean ``gain``, and the 95%
-            range from ``gain_low`` to ``gain_high``, which assumes that the rule goes on.
+            range from ``gain_low`` to ``gain_high``.
 
         Raises
         ------
@@ -130,9 +131,12 @@ class Mechanisms(ABC):
             size, seed = network.n_edges + n_edges, int(rng.integers(2**63))
             return simulate(self.model, edges=size, start=network, seed=seed).edges[-n_edges:]
 
-        found = self._best_findings()
-        future = own_future if found is None else forecast.general_future(found.latest, n_edges)
-        return forecast.tabulate(network, future, n_edges, parallel.generator(self.seed))
+        rng = parallel.generator(self.seed)
+        if (found := self._best_findings()) is None:
+            counts = forecast.count_futures(own_future, network.n_nodes, n_edges, rng)
+        else:
+            counts = forecast.general_counts(found, n_edges, rng)
+        return forecast.tabulate(network, counts, n_edges)
 
     def _best_findings(self) -> Findings | None:
         """The general model's findings, if this fit's model is rejected and they can be had."""

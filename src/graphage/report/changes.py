@@ -12,7 +12,7 @@ from graphage.report.text import percent, quoted, time_writer
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from graphage.fitting.changes.change_points import ChangePoints
+    from graphage.fitting.changes.result import ChangePoints
     from graphage.fitting.result import Fit
 
 

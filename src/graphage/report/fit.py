@@ -19,7 +19,7 @@ from graphage.report.text import figure, listed, percent
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from graphage.fitting.changes.change_points import ChangePoints
+    from graphage.fitting.changes.result import ChangePoints
     from graphage.fitting.result import Fit
 
 _ANGLE_BINS = 18

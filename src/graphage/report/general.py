@@ -8,7 +8,7 @@ from graphage.report.page import Page, Picture, Trust, what_was_read
 from graphage.report.plots.general import fitness, gains, kernel
 
 if TYPE_CHECKING:
-    from graphage.fitting.general.result import GeneralFit
+    from graphage.fitting.general_fit import GeneralFit
     from graphage.fitting.result import Fit
 
 PLOTS = {"gains": gains, "kernel": kernel, "fitness": fitness}

@@ -10,7 +10,7 @@ import graphage
 from graphage import InputError, Network, Piecewise
 from graphage.fitting.changes.directed import DirectedRegimes
 from graphage.fitting.changes.scan import scan, tail_probability
-from graphage.fitting.directed.replay import Replay
+from graphage.fitting.replay import Replay
 
 FLATTER = replace(P0, delta_in=3)
 DENSER = replace(FLATTER, alpha=0.15, beta=0.7, gamma=0.15)

@@ -10,7 +10,7 @@ import graphage
 from graphage import DirectedAttachment, InputError
 from graphage.fitting.directed import departure
 from graphage.fitting.directed.follow_ups import Weights
-from graphage.fitting.directed.replay import Replay
+from graphage.fitting.replay import Replay
 
 EXTENDED = replace(P5, m=2.5, reciprocity=0.3, departure=0.3)
 

@@ -7,7 +7,7 @@ from directed_reference import P0, P1, P5, log_likelihood
 
 import graphage
 from graphage import DirectedAttachment, InputError, Network
-from graphage.fitting.directed.replay import XI, Replay
+from graphage.fitting.replay import XI, Replay
 
 TINY = [(0, 0), (1, 0), (0, 0), (0, 2), (2, 2), (0, 3), (0, 3)]
 

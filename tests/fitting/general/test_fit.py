@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 import graphage
 from graphage import General, InputError
 from graphage.cli import main
-from graphage.fitting.general import forecast, sample
+from graphage.fitting import forecast
+from graphage.fitting.general import sample
 
 AGEING = General({"degree": 1, "ageing": -1})
 
@@ -130,6 +131,7 @@ def test_a_change_of_rule_is_rejected_and_seen_in_windows():
     degree, error = found.local(1000)["degree", "degree_error"].to_numpy().T
     assert (np.abs(degree - [0, 0, 1.2]) < 3 * error).all()
     assert degree[2] - degree[1] > 0.7
+    assert found.forecast(300)["gain"].sum() == pytest.approx(300, rel=0.25)
 
 
 def test_a_rejected_fit_goes_on_to_say_what_does_fit():
@@ -154,6 +156,16 @@ def test_the_forecast_of_linear_attachment_has_its_closed_form(model):
     later = graphage.simulate(graphage.Attachment(), edges=1800, start=grown, seed=2).edges[1500:]
     gained = pl.Series(np.bincount(later.ravel())[: grown.n_nodes])
     assert gained.is_between(table["gain_low"], table["gain_high"]).mean() > 0.95
+
+
+def test_a_rehearsal_learns_of_persistence_and_bunches_only_where_they_are():
+    rng, nothing = np.random.default_rng(0), np.zeros(2000)
+    said = forecast.Counts(nothing + 10, nothing + 1.1)
+    assert forecast._lessons(said, *rng.poisson(10, (2, 2000))) == (0, 0)
+    assert forecast._lessons(said, *rng.poisson(rng.gamma(1, 10, 2000), (2, 2000)))[0] > 0.6
+    latest, happened, afterwards = 5 * rng.poisson(2, (3, 2000))
+    low, high = said.widened(forecast._lessons(said, latest, happened)[1]).likely_range()
+    assert ((low <= afterwards) & (afterwards <= high)).mean() > 0.93
 
 
 def test_one_seed_gives_one_answer_on_any_number_of_threads(fit_nodes):

@@ -2,14 +2,16 @@ import numpy as np
 import polars as pl
 import pytest
 from general_reference import all_candidates
-from scipy import optimize, special
+from scipy import optimize, special, stats
 
 import graphage
 from graphage.fitting.general import logit
-from graphage.fitting.general.choices import sample_choices
+from graphage.fitting.general.choices import Block, Choices, sample_choices
+from graphage.fitting.general.estimates import estimate
 from graphage.fitting.general.history import choice_history
 from graphage.fitting.general.likelihood import VARIANCE, WHOM, Likelihood
 from graphage.fitting.general.sample import draw_sample
+from graphage.fitting.general.smoothing import first_fitnesses, smoothed_at
 from graphage.models.general.terms import TERMS
 
 
@@ -83,7 +85,9 @@ def test_the_sampled_likelihood_agrees_with_the_full_one(directed):
     free = np.isin(np.arange(likelihood.n_values), WHOM + np.array(columns))
     point = likelihood.maximise(0.0 * free, free, range(likelihood.n_edges), tolerance=1e-3)
     errors = np.sqrt(np.diag(np.linalg.inv(point.information)))
-    assert (np.abs(likelihood.debiased(point)[free] - best.x) < 0.4 * errors).all()
+    assert (
+        np.abs(estimate(likelihood, point.values, free).values[free] - best.x) < 0.4 * errors
+    ).all()
     assert point.height == pytest.approx(-best.fun, rel=0.01)
     steps = np.diag(errors)
     falls = [2 * full(best.x) - full(best.x + step) - full(best.x - step) for step in steps / 10]
@@ -116,3 +120,40 @@ def test_the_gradient_with_fitness_is_the_slope_of_the_height():
     ]
     gradient = likelihood.at(values, free, fitted).gradient
     assert gradient == pytest.approx(100 * np.array(slopes), rel=0.01, abs=0.01)
+
+
+def test_smoothed_fitness_agrees_with_the_exact_marginal_likelihood():
+    """Among a fixed set of nodes, the fitnesses can be integrated out by brute force."""
+    rng, n_nodes, n_choices = np.random.default_rng(0), 12, 400
+    terms = rng.normal(size=n_nodes) + 0.3 * rng.normal(size=(4, n_nodes))
+    kind = np.arange(n_choices) % 4
+    scores = 0.5 * terms[kind] + 0.6 * rng.normal(size=n_nodes)
+    winners = np.argmax(scores + rng.gumbel(size=scores.shape), axis=1)
+    nodes = ((winners[:, None] + np.arange(n_nodes)) % n_nodes).astype(np.int32)
+    rows = terms[kind[:, None], nodes][..., None].astype(np.float32)
+    edge, sizes = np.arange(n_choices), np.full(n_choices, n_nodes)
+    whom = Choices(rows, np.zeros(nodes.shape, np.float32), nodes, sizes, edge)
+    who = Choices._make(array[:0] for array in whom)
+    block = Block(whom, who, edge, edge < 0, np.zeros(n_choices), np.full(n_choices, -np.inf))
+    likelihood, values = Likelihood([block], n_nodes), np.zeros(WHOM + 1)
+    values[VARIANCE:] = 0.36, 0.5
+    fitnesses = first_fitnesses(likelihood, values)
+    for _ in range(4):
+        point, fitnesses = smoothed_at(likelihood, values, values != 0, fitnesses)
+        fitnesses = fitnesses.following(np.zeros(2))
+
+    wins = np.bincount(kind * n_nodes + winners).reshape(4, n_nodes)
+    precision = np.diag(wins.sum(axis=0) + 1 / 0.36) - np.outer(*[wins.sum(axis=0)] * 2) / n_choices
+    proposal = stats.multivariate_normal(fitnesses.log_mean, 1.3 * np.linalg.inv(precision), seed=0)
+    drawn = proposal.rvs(40_000)
+    logs = special.log_softmax(0.5 * terms + drawn[:, None], axis=2)
+    weights = (
+        (logs * wins).sum(axis=(1, 2)) - (drawn**2).sum(axis=1) / 0.72 - proposal.logpdf(drawn)
+    )
+    weights, means = special.softmax(weights), (np.exp(logs) * terms).sum(axis=2)
+    score = (wins * terms).sum() - 100 * means.sum(axis=1)
+    known = 100 * ((np.exp(logs) * terms**2).sum(axis=2) - means**2).sum(axis=1)
+    exact = weights @ known - weights @ (score - weights @ score) ** 2
+    assert point.information[1, 1] == pytest.approx(exact, rel=0.2)
+    assert exact < weights @ known / 3
+    assert point.gradient[1] == pytest.approx(weights @ score, abs=0.2 * np.sqrt(exact))

@@ -17,7 +17,7 @@ from graphage.fitting.attachment.extensions import RANGES, spreads_of
 from graphage.fitting.attachment.result import AttachmentFit, check_estimates
 from graphage.fitting.changes.scan import FEWEST_EXPECTED
 from graphage.fitting.checks.goodness import GoodnessOfFit
-from graphage.fitting.directed.replay import Replay
+from graphage.fitting.replay import Replay
 from graphage.fitting.result import Fit, Fitted, Spread, Uncertainty
 from graphage.models.attachment import Attachment
 from graphage.models.variants import Piecewise

@@ -11,8 +11,8 @@ from graphage.fitting.checks.goodness import GoodnessOfFit
 from graphage.fitting.directed.check import check_model
 from graphage.fitting.directed.estimate import boundary_notes, usable_offset
 from graphage.fitting.directed.history import estimate_history, log_chances
-from graphage.fitting.directed.replay import NEW, Replay, Trace
 from graphage.fitting.directed.result import DirectedFit
+from graphage.fitting.replay import NEW, Replay, Trace
 from graphage.fitting.result import Fit
 from graphage.models.directed import OFFSETS, SCENARIOS
 from graphage.models.variants import Piecewise

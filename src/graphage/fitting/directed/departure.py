@@ -19,7 +19,7 @@ import numpy as np
 from graphage.arrays import Floats, Ints
 from graphage.fitting.directed.estimate import Estimate, log_spread
 from graphage.fitting.directed.follow_ups import Weights
-from graphage.fitting.directed.replay import NEW, Replay
+from graphage.fitting.replay import NEW, Replay
 from graphage.fitting.result import Z_95, Spread, normal_spread
 from graphage.models.directed import OFFSETS
 

@@ -12,9 +12,9 @@ from graphage.fitting.directed.departure import add_departure
 from graphage.fitting.directed.estimate import Estimate, boundary_notes
 from graphage.fitting.directed.follow_ups import Openings, estimate_follow_ups
 from graphage.fitting.directed.history import estimate_history
-from graphage.fitting.directed.replay import Replay, missing_times
 from graphage.fitting.directed.result import WITHOUT_TIMES, DirectedFit
 from graphage.fitting.directed.snapshot import TooConcentratedError
+from graphage.fitting.replay import Replay, missing_times
 from graphage.fitting.result import DIRECTION_ASSUMED
 from graphage.network import Network
 

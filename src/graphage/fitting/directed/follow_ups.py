@@ -19,7 +19,7 @@ import numpy as np
 from graphage.arrays import Flags, Floats, Ints
 from graphage.fitting.directed.estimate import Estimate
 from graphage.fitting.directed.history import estimate_history, log_chances
-from graphage.fitting.directed.replay import NEW, Trace
+from graphage.fitting.replay import NEW, Trace
 from graphage.fitting.result import Spread, normal_spread
 from graphage.models.directed_growth import NOBODY, follow
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from graphage.arrays import Floats, Ints
 from graphage.fitting.directed.estimate import IOTAS, Estimate, exponents, log_spread, usable_offset
-from graphage.fitting.directed.replay import ALPHA, BETA, GAMMA, NEW, Trace
+from graphage.fitting.replay import ALPHA, BETA, GAMMA, NEW, Trace
 from graphage.fitting.result import Z_95, Spread, normal_spread
 from graphage.models.directed import OFFSETS, SCENARIOS
 

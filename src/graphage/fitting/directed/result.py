@@ -20,8 +20,8 @@ from graphage.fitting.directed.extremes import estimate_extremes, extreme_log_ta
 from graphage.fitting.directed.follow_ups import Openings, estimate_follow_ups
 from graphage.fitting.directed.history import estimate_history, log_chances
 from graphage.fitting.directed.joint import estimate_joint
-from graphage.fitting.directed.replay import Replay
 from graphage.fitting.directed.snapshot import estimate_snapshot
+from graphage.fitting.replay import Replay
 from graphage.fitting.result import Fit, Fitted, Spread, Uncertainty
 from graphage.fitting.tails.result import Tail
 from graphage.io.labels import number_integers

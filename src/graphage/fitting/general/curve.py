@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graphage.arrays import Flags, Floats
+from graphage.fitting.general.estimates import estimate
 from graphage.fitting.general.likelihood import PRIOR_SPREAD, WHOM, Likelihood
 
 if TYPE_CHECKING:
@@ -34,13 +35,13 @@ def free_kernel(
     start, varied = np.append(values, 0 * knots), np.append(free, knots > 0)
     start[WHOM + 1], varied[WHOM + 1] = 0, False  # the bends replace low_degree
     broken = replace(broken, spreads=spreads)
-    point = broken.maximise(start, varied, range(likelihood.n_edges))
+    found = estimate(broken, start, varied)
 
     degree = np.unique(np.exp(np.linspace(0, top, _POINTS)).round())
     design = np.zeros((len(degree), len(start)))
     design[:, WHOM], design[:, len(values) :] = np.log(degree), bends(np.log(degree)[:, None])
-    log_pull, design = design @ broken.debiased(point), design[:, varied]
-    reach = ndtri(0.975) * np.sqrt(((design @ point.covariance()) * design).sum(axis=1))
+    log_pull, design = design @ found.values, design[:, varied]
+    reach = ndtri(0.975) * np.sqrt(((design @ found.covariance) * design).sum(axis=1))
     return pl.DataFrame(
         {
             "degree": degree.astype(np.int64) - directed,

@@ -1,6 +1,7 @@
 """What the general model finds in a history. The costly parts wait for their first use."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from graphage.arrays import Flags, Floats
 from graphage.errors import InputError
 from graphage.fitting.checks.goodness import LEVEL
 from graphage.fitting.general.choices import sample_choices
+from graphage.fitting.general.estimates import estimate
 from graphage.fitting.general.history import ChoiceHistory, choice_history
 from graphage.fitting.general.likelihood import VARIANCE, WHOM, Likelihood, weigh_blocks
 from graphage.fitting.general.logit import empty_tally, log_fitness
@@ -22,11 +24,9 @@ from graphage.models.general.terms import NODE_TERMS
 from graphage.network import Network
 
 FEWEST_CHOICES = 20
-# Fitness and recency stand in for degree, so any error in their form moves its power about so far.
-_STAND_IN_ERROR = 0.04
 _LATEST = 0.3
 _WHO_EDGES = 8000
-_FITNESS_ROWS, _FEWEST_CANDIDATES = 4_000_000, 8
+_FITNESS_ROWS, _FEWEST_CANDIDATES = 1_500_000, 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,14 +89,19 @@ class Findings:
     @cached_property
     def log_fitness(self) -> tuple[Floats, Floats]:
         """The mean and standard deviation of each node's log fitness, from all of its edges."""
+        return next(self.log_fitness_before(self.history.n_edges))
+
+    def log_fitness_before(self, *ends: int) -> Iterator[tuple[Floats, Floats]]:
+        """Yield ``log_fitness`` as it stood before each of these ranks, which must rise."""
         history, tally = self.history, empty_tally(self.history.n_nodes, 0)
-        if self.free[VARIANCE]:
-            ranks, rng = history.whom_ranks, np.random.default_rng([self.sample.seed, 2])
-            width = int(np.clip(_FITNESS_ROWS // len(ranks), _FEWEST_CANDIDATES, CANDIDATES))
-            blocks = sample_choices(history, ranks, width, rng)
-            for _ in weigh_blocks(blocks, self.values, self.values != 0, tally, with_slopes=False):
-                pass
-        return log_fitness(tally, float(self.values[VARIANCE]))
+        ranks, rng = history.whom_ranks, np.random.default_rng([self.sample.seed, 2])
+        width = int(np.clip(_FITNESS_ROWS // len(ranks), _FEWEST_CANDIDATES, CANDIDATES))
+        for stretch in np.split(ranks, np.searchsorted(ranks, ends))[:-1]:
+            if self.free[VARIANCE] and len(stretch):
+                blocks, used = sample_choices(history, stretch, width, rng), self.values != 0
+                for _ in weigh_blocks(blocks, self.values, used, tally, with_slopes=False):
+                    pass
+            yield log_fitness(tally, float(self.values[VARIANCE]))
 
     @cached_property
     def model(self) -> General:
@@ -157,27 +162,23 @@ def find_mechanisms(network: Network, start: Flags | None, seed: int) -> Finding
     rivals = fit_rivals(selection, earlier, directed=network.directed)
     models = {"general": earlier, **rivals}
 
-    everything = range(likelihood.n_edges)
-    whole = likelihood.maximise(earlier.values, earlier.free, everything, tolerance=0.02)
-    values, variances = likelihood.debiased(whole), np.zeros(likelihood.n_values)
-    variances[whole.free] = np.diag(whole.covariance())
-    variances += (values - whole.values) ** 2 / 4  # the correction is itself only rough
-    if (whole.free & selection.flags(part="fitness", mechanism="recency")).any():
-        variances[WHOM] += _STAND_IN_ERROR**2
+    whole = estimate(likelihood, earlier.values, earlier.free)
+    values, variances = whole.values.copy(), np.zeros(likelihood.n_values)
+    variances[earlier.free] = np.diag(whole.covariance)
     if sample.pilot is not None:
         values[:VARIANCE] = sample.pilot.values[:VARIANCE]
         variances += sample.pilot.variances
     return Findings(
         sample=sample,
         values=values,
-        free=whole.free,
+        free=earlier.free,
         errors=np.sqrt(variances),
         gains=selection.gains(earlier),
         effects=selection.effects(values),
         scores={name: selection.gain(fit, rivals["uniform"]) for name, fit in models.items()},
         leads={name: selection.gain(earlier, fit) for name, fit in models.items()},
-        n_later=len(everything) - len(selection.earlier),
-        steadiness=selection.steadiness(whole),
+        n_later=likelihood.n_edges - len(selection.earlier),
+        steadiness=whole.steadiness(selection.earlier.stop),
     )
 
 

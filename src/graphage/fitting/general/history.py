@@ -7,7 +7,7 @@ import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
 from graphage.errors import InputError
-from graphage.fitting.directed.replay import Replay, missing_times
+from graphage.fitting.replay import Replay, missing_times
 from graphage.models.general.state import Sequence, Setting
 from graphage.models.general.terms import N_SCALES, TERMS
 from graphage.network import Network, counted
@@ -131,7 +131,9 @@ def _setting(network: Network, edges: Ints, tick: float) -> Setting:
         links = np.sort(links, axis=1)
     pairs = np.sort(links[:, 0] * network.n_nodes + links[:, 1])
     shortest = max(4.0, 0.7 * tick)
-    scales: Floats = np.geomspace(shortest, max(len(edges) / 10, 4 * shortest), N_SCALES)
+    longest = max(len(edges) / 10, 4 * shortest)
+    # Degree is the longest memory of all, and would fill any wide gap between the long scales.
+    scales: Floats = longest * (shortest / longest) ** np.linspace(1, 0, N_SCALES) ** 1.4
     return Setting(network.directed, bool((pairs[1:] == pairs[:-1]).any()), tick, scales)
 
 

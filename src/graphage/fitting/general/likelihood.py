@@ -149,11 +149,23 @@ class Likelihood:
     def at(self, values: Floats, free: Flags, fitted: range) -> Point:
         """Evaluate the likelihood of the ``fitted`` edges, each given all that came before it."""
         used = free | (values != 0)
+        tally = empty_tally(self.n_nodes * bool(used[VARIANCE]), int(used[VARIANCE:].sum()))
+        weighed = weigh_blocks(self.blocks, values, used, tally, with_slopes=True)
+        return self.summed(weighed, values, free, fitted)
+
+    def summed(
+        self,
+        weighed: Iterable[tuple[Block, Weighed, Weighed]],
+        values: Floats,
+        free: Flags,
+        fitted: range,
+    ) -> Point:
+        """Add up blocks that were weighed at these values, with their slopes."""
+        used = free | (values != 0)
         size, n_who = int(used.sum()), int(used[:VARIANCE].sum())
-        tally = empty_tally(self.n_nodes * bool(used[VARIANCE]), size - n_who)
         height, gradient, log_chances = 0.0, np.zeros(size), []
         complete, missing, scatter = np.zeros((3, size, size))
-        for block, whom, who in weigh_blocks(self.blocks, values, used, tally, with_slopes=True):
+        for block, whom, who in weighed:
             firsts, mutual = np.flatnonzero(np.diff(block.edge, prepend=-1)), block.mutual
             listed = np.logaddexp.reduceat(whom.log_chance, firsts)
             log_chances.append(np.logaddexp(listed, block.log_rest[firsts]))
@@ -161,9 +173,7 @@ class Likelihood:
             if not counts.any():
                 continue
             height += log_chances[-1] @ counts[firsts]
-            credit = whom.credit * counts
-            scores = np.zeros((len(credit), size))
-            scores[mutual, :n_who], scores[:, n_who:] = who.slopes[:, 0], whom.slopes[:, 0]
+            credit, scores = whom.credit * counts, stacked_scores(block, whom, who)
             of_edge = np.add.reduceat(scores * credit[:, None], firsts)
             gradient += of_edge.sum(axis=0)
             squared = of_edge.T @ of_edge
@@ -182,7 +192,7 @@ class Likelihood:
             float(height - precision @ values[free] ** 2 / 2),
             np.concatenate(log_chances),
             gradient[free[used]] - precision * values[free],
-            _observed(complete, missing[among]),
+            observed_information(complete, missing[among]),
             scatter[among],
         )
 
@@ -198,13 +208,13 @@ class Likelihood:
         """Climb by Newton's method, until the height is ``enough`` or within ``tolerance``."""
         point = self.at(values, free, fitted)
         for _ in range(_MOST_STEPS):
-            step = _newton_step(point, point.information)
+            step = newton_step(point, point.information)
             rise = step[free] @ point.gradient / 2
             if rise < tolerance or point.height >= enough:
                 break
             if rise > 20 * len(point.gradient):
                 # Far from the top a rare term has little curvature, but its scores are large.
-                step = _newton_step(point, np.add(point.information, point.scatter / 2) / 1.5)
+                step = newton_step(point, np.add(point.information, point.scatter / 2) / 1.5)
             for share in 1, 0.4, 0.1, 0.02:
                 trial = self.at(point.values + share * step, free, fitted)
                 if trial.height > point.height or share * rise < tolerance:
@@ -215,18 +225,12 @@ class Likelihood:
                 break
         return point
 
-    def debiased(self, point: Point) -> Floats:
-        """Return the values at the maximum over all edges, as if every candidate had been drawn.
 
-        Fitness and mutual edges leave a bias that doubles with half the candidates.
-        """
-        if not (point.free[VARIANCE] or any(block.is_doubtful for block in self.blocks)):
-            return point.values.copy()
-        halved = self.halved()
-        rougher = halved.maximise(point.values, point.free, range(self.n_edges), tolerance=0.02)
-        values = 2 * point.values - rougher.values
-        values[VARIANCE] = max(values[VARIANCE], point.values[VARIANCE] / 2)
-        return values
+def stacked_scores(block: Block, whom: Weighed, who: Weighed) -> Floats:
+    """Return the slopes of each choice's log chance, those of who acts first."""
+    of_who = np.zeros((len(block.edge), who.slopes.shape[2]))
+    of_who[block.mutual] = who.slopes[:, 0]
+    return np.hstack([of_who, whom.slopes[:, 0]])
 
 
 def _curvature(weighed: Weighed, credit: Floats) -> Floats:
@@ -237,18 +241,18 @@ def _curvature(weighed: Weighed, credit: Floats) -> Floats:
     return flat.T @ flat
 
 
-def _observed(complete: Floats, missing: Floats) -> Floats:
-    """Take away the information lost with the choosers (Louis 1982), leaving it positive."""
+def observed_information(complete: Floats, missing: Floats) -> Floats:
+    """Take away the information lost with what is unseen (Louis 1982), leaving it positive."""
     # The sums have single precision, so terms that repeat each other need a firmer diagonal.
     complete = complete + np.diag(np.diag(complete)) * 1e-6
     if not missing.any():
         return complete
     root = np.linalg.cholesky(complete)
     lost, axes = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, missing).T))
-    return (root @ axes * np.maximum(np.abs(1 - lost), 0.01)) @ (root @ axes).T
+    return (root @ axes * np.maximum(np.abs(1 - lost), 0.003)) @ (root @ axes).T
 
 
-def _newton_step(point: Point, curvature: Floats) -> Floats:
+def newton_step(point: Point, curvature: Floats) -> Floats:
     """Solve for the step, holding the variance within its range and its fall to a factor of 4."""
     step = np.zeros(len(point.values))
     step[point.free] = np.linalg.solve(curvature, point.gradient)

@@ -68,21 +68,25 @@ class Selection:
         """Drop the mechanisms and the parts that add too little to the likelihood.
 
         Mechanisms go first, while the others still have every refinement to answer them with.
+        Degree is one of them, or it would always outlast fitness; its power returns at the end.
         """
-        wholes = [self.flags(mechanism=name) for name in MECHANISMS if name != "degree"]
+        wholes = [self.flags(mechanism=name) for name in MECHANISMS]
         parts = dict.fromkeys(term(name).part for name in self.names)
         refinements = [self.flags(part=part) for part in parts if part not in MECHANISMS]
         for groups in wholes, refinements, wholes:
             point = self._without_weak(point, groups)
-        return self.likelihood.maximise(point.values, point.free, self.earlier, tolerance=0.05)
+        free = point.free | self.flags(part="degree")
+        return self.likelihood.maximise(point.values, free, self.earlier, tolerance=0.05)
 
     def _without_weak(self, point: Point, groups: list[Flags]) -> Point:
         """Try the fit without each group of values in turn, the weakest first."""
         while groups := [group & point.free for group in groups if (group & point.free).any()]:
-            support = [point.without(group)[1] / self._price(group) for group in groups]
-            if min(support) > _BEYOND_DOUBT:
+            costs, prices = np.transpose(
+                [(point.without(group)[1], self._price(group)) for group in groups]
+            )
+            if not (in_doubt := costs < _BEYOND_DOUBT * prices).any():
                 break
-            weakest = groups.pop(int(np.argmin(support)))
+            weakest = groups.pop(int(np.argmin(np.where(in_doubt, costs - prices, np.inf))))
             least = _top(point) - self._price(weakest) / 2
             smaller = self._refit_without(point, weakest, enough=least + 1)
             if _top(smaller) > least:
@@ -133,29 +137,20 @@ class Selection:
                 effects[name] = math.exp(np.median(log_pull[log_pull != 0]))
         return effects
 
-    def steadiness(self, whole: Point) -> float:
-        """Test by a likelihood ratio that the later edges follow the same rule as the earlier."""
-        from scipy.special import chdtrc
-
-        free = whole.free & (np.arange(len(whole.free)) >= VARIANCE)
-        gained = 0.0
-        for edges in self.earlier, range(self.earlier.stop, self.likelihood.n_edges):
-            own = self.likelihood.maximise(whole.values, free, edges)
-            gained += (own.log_chances - whole.log_chances)[edges].sum() + min(own.rise, 1.0)
-        return float(chdtrc(free.sum(), max(2 * gained, 0)))
-
     def _price(self, dropped: Flags) -> float:
         """Twice the log likelihood that some values must add in order to stay.
 
         With many edges every small misfit is beyond chance, so a mechanism must also be of some
-        size. Fitness is spared this, since without it the power of degree would be wrong.
+        size. Fitness and degree are spared this, since without one the other would be wrong.
         """
         n_edges = len(self.earlier)
         is_mechanism = any(
-            (dropped & self.flags(part=name)).any() for name in MECHANISMS if name != "fitness"
+            (dropped & self.flags(part=name)).any()
+            for name in MECHANISMS
+            if name not in ("fitness", "degree")
         )
         of_size = is_mechanism * n_edges * LEAST_GAIN * math.log(2)
-        return max(2 * int(dropped.sum()) + math.log(n_edges), of_size)
+        return 2 * int(dropped.sum()) + max(math.log(n_edges), of_size)
 
     def _refit_without(self, point: Point, dropped: Flags, enough: float = math.inf) -> Point:
         values, cost = point.without(dropped)

@@ -46,7 +46,7 @@ class General:
     repeats
         Whether a pair may be joined more than once.
     scales, tick
-        The five lifetimes over which recent edges fade, and the age scale of ``youth``, in edges.
+        The seven lifetimes over which recent edges fade, and the age scale of ``youth``, in edges.
     groups
         For each ``homophily`` term, the shares of the nodes that have each value of its attribute.
 
@@ -68,7 +68,7 @@ class General:
     directed: bool = False
     targets_choose: bool = False
     repeats: bool = False
-    scales: tuple[float, ...] = (4.0, 16.0, 64.0, 256.0, 1024.0)
+    scales: tuple[float, ...] = (4.0, 16.0, 64.0, 128.0, 256.0, 512.0, 1024.0)
     tick: float = 1.0
     groups: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
 

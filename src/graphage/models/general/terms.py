@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-N_SCALES = 5
+N_SCALES = 7
 MECHANISMS = (
     "degree",
     "ageing",
