@@ -6,7 +6,7 @@ from multigraphs import count_starts
 from graphage.models.attachment import Attachment, grow_to_plan
 from graphage.posterior import lanes
 from graphage.posterior.births.calibrated import CalibratedPosterior
-from graphage.posterior.births.posterior import BirthPosterior
+from graphage.posterior.births.posterior import BirthPosterior, Schedule
 from graphage.posterior.swaps.posterior import SwapPosterior
 from graphage.posterior.trees import TreePosterior
 from graphage.structure.baselines import onion_ranks
@@ -58,7 +58,7 @@ def test_a_graph_with_cycles_matches_the_swap_chain(gamma, starts):
     assert correlation(draws.mean(axis=0), found.edges.mean) > 0.97
 
 
-@pytest.mark.parametrize(("gamma", "b"), [(-6, 1), (-3, 0.7), (1.5, 0.7)])
+@pytest.mark.parametrize(("gamma", "b"), [(-6, 1), (-3, 0.7)])
 def test_steep_kernels_are_calibrated(gamma, b):
     rng, truth = np.random.default_rng(3), np.arange(20_000)
     graph = Graph.of(Attachment(gamma, b).grow(len(truth), rng))
@@ -66,6 +66,18 @@ def test_steep_kernels_are_calibrated(gamma, b):
     low, high = found.edges.interval
     assert np.mean((low <= truth) & (truth <= high)) == pytest.approx(0.9, abs=0.025)
     assert correlation(found.edges.mean, truth) > correlation(onion_ranks(graph), truth)
+
+
+@pytest.mark.parametrize(("gamma", "b"), [(1.2, 0.75), (1.5, 0.7)])
+def test_rising_kernels_need_no_correction(gamma, b):
+    rng, truth = np.random.default_rng(3), np.arange(20_000)
+    graph = Graph.of(Attachment(gamma, b).grow(len(truth), rng))
+    found = BirthPosterior(graph, gamma, rng, schedule=Schedule(15, 3, 3, 3))
+    low, high = found.edges.interval
+    score = correlation(found.edges.mean, truth)
+    assert np.mean((low <= truth) & (truth <= high)) == pytest.approx(0.9, abs=0.015)
+    assert found.expected_correlation == pytest.approx(score, abs=0.03)
+    assert score > correlation(onion_ranks(graph), truth)
 
 
 def test_dense_graphs_under_a_steep_kernel_are_calibrated_on_average():

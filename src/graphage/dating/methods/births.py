@@ -16,6 +16,6 @@ def run(evidence: Evidence, rng: np.random.Generator, *, doubted: bool = False) 
     gamma, b = model.kernel.gamma, estimate_b(graph)
     # A large graph gets a short run, which a falling kernel leaves slightly unsettled.
     lowest_gamma = -0.25 if graph.n_edges > 20_000 else -1.5
-    if not doubted and lowest_gamma <= gamma <= CONDENSING and b >= DENSE:
+    if gamma > CONDENSING or (not doubted and gamma >= lowest_gamma and b >= DENSE):
         return model.dating("collapsed", BirthPosterior(graph, gamma, rng))
     return model.dating("collapsed", CalibratedPosterior(graph, gamma, b, rng))

@@ -1,6 +1,6 @@
 """The birth chain, corrected by its own errors on simulations of the fitted model.
 
-Under a steep kernel, or in a dense graph, the chain orders edges well but misjudges its spread.
+Under a falling kernel, or in a dense graph, the chain orders edges well but misjudges its spread.
 Simulated twins have known ranks, so they show how far to trust it.
 """
 
@@ -20,7 +20,6 @@ from graphage.structure.graph import Graph
 _TWIN_EDGES = 40_000
 _LARGEST_TWIN = 200_000
 _MOST_TWINS = 20
-_CANDIDATES = 10
 _MOST_CALIBRATED = 20_000
 _FROZEN = -3.5  # gamma
 _ROOT_TWIN_EDGES = 3000
@@ -30,8 +29,8 @@ class CalibratedPosterior(BirthPosterior):
     """Mean ranks blended with the onion's, and intervals widened to cover 90% on the twins."""
 
     def __init__(self, graph: Graph, gamma: float, b: float, rng: np.random.Generator) -> None:
-        # Up to gamma = 1 the errors do not depend on size, unless there are few nodes.
-        size = min(graph.n_edges, _LARGEST_TWIN if gamma > 1 or b < 0.2 else _TWIN_EDGES)
+        # The errors do not depend on size, unless there are few nodes.
+        size = min(graph.n_edges, _LARGEST_TWIN if b < 0.2 else _TWIN_EDGES)
         n_twins = int(np.clip(_TWIN_EDGES // size, 2, _MOST_TWINS))
         schedule = Schedule.affordable(max(graph.n_edges, n_twins * size), gamma)
         super().__init__(graph, gamma, rng, schedule=schedule)
@@ -61,7 +60,7 @@ class CalibratedPosterior(BirthPosterior):
 
     def _twins(self, size: int, count: int, rng: np.random.Generator) -> list[Floats]:
         return parallel.run_each(
-            partial(_date_twin, self._fitted, size, _hub_share(self.graph), self.schedule),
+            partial(_date_twin, self._fitted, size, self.schedule),
             rng.spawn(count),
             description="Calibrating on simulations",
         )
@@ -96,24 +95,16 @@ class CalibratedPosterior(BirthPosterior):
         return Marginals.from_shares(mean, self._widened(mean, variance), self.graph.n_edges)
 
 
-def _hub_share(graph: Graph) -> float:
-    return int(graph.degree.max()) / graph.n_edges
-
-
 def _leads(mean: Floats, onion: Floats) -> Floats:
     """The two directions of correction, neither of which moves the average rank."""
     return np.array([mean - 0.5, onion - mean])
 
 
 def _date_twin(
-    model: Attachment, size: int, hub_share: float, schedule: Schedule, rng: np.random.Generator
+    model: Attachment, size: int, schedule: Schedule, rng: np.random.Generator
 ) -> Floats:
     """Rows of true time, the chain's mean and variance, and the onion's guess, all from 0 to 1."""
-    # Above gamma = 1 the errors turn on how much one hub took, which varies from run to run.
-    gammas = rng.normal(model.gamma, 0.04, _CANDIDATES) if model.gamma > 1 else [model.gamma]
-    candidates = (Graph.of(Attachment(gamma, model.b).grow(size, rng)) for gamma in gammas)
-    twin = min(candidates, key=lambda candidate: abs(_hub_share(candidate) - hub_share))
-    found = BirthPosterior(twin, model.gamma, rng, schedule=schedule)
+    found = BirthPosterior(Graph.of(model.grow(size, rng)), model.gamma, rng, schedule=schedule)
     return np.array(
         [(np.arange(size) + 0.5) / size, *found.edges.as_shares(), found.onion_shares()]
     )

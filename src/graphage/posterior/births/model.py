@@ -7,8 +7,8 @@ import numba
 import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
-from graphage.models.kernel import kernel_table
 from graphage.posterior.births.moves import Links
+from graphage.posterior.births.tilts import directed_tilts, tilts
 from graphage.posterior.steps import (
     CLOSURE,
     NEW_LOOP,
@@ -21,7 +21,6 @@ from graphage.posterior.steps import (
 from graphage.structure.graph import Graph
 from graphage.structure.onion import onion_layers
 
-_STIFFEST = 1e3  # a faster rate pins a child to its parent's age, and then neither can move
 _NO_MERGING = 1e-11  # an unborn node's claim where each component starts once
 _TO_INNER, _TO_LEAF, _LOOP = range(3)
 
@@ -59,9 +58,9 @@ class BirthModel:
         number = np.full(graph.n_nodes, len(nodes), np.int32)
         number[nodes] = np.arange(len(nodes))
         if steps.are_directed:
-            (first_tilt, later_tilt), births = _directed_tilts(graph, steps), _births(steps)
+            (first_tilt, later_tilt), births = directed_tilts(graph, steps), _births(steps)
         else:
-            (first_tilt, later_tilt), births = _tilts(graph, gamma), _EITHER_WAY
+            (first_tilt, later_tilt), births = tilts(graph, gamma), _EITHER_WAY
         degree = graph.degree[nodes]
         offset, other, count, rate, weight, link_of = _link(
             graph.edges,
@@ -81,14 +80,6 @@ class BirthModel:
         return cls(links, nodes, link_of, layer)
 
 
-def _directed_tilts(graph: Graph, steps: Steps) -> tuple[Floats, Floats]:
-    """The same for every node, since both of the directed model's kernels are affine."""
-    picked = steps.share[CLOSURE] + steps.share[[NEW_TARGET, NEW_SOURCE]]
-    by_offset = picked / (steps.per_offset + steps.nodes_per_edge)
-    later = np.full(graph.degree.max() + 1, by_offset @ steps.per_offset / 2)
-    return 1 + by_offset.sum() + later, later
-
-
 def _births(steps: Steps) -> _Births:
     """Weigh the directed model's births, in a form that ties no two nodes to one age.
 
@@ -106,47 +97,6 @@ def _births(steps: Steps) -> _Births:
     with_leaf = pair * pull / single[::-1]
     weight = np.array([inner - unborn, with_leaf - unborn, [loop * pull.prod() / closure] * 2])
     return _Births((weight.clip(0) / inner.sum()).astype(np.float32), unborn / inner.sum())
-
-
-def _tilts(graph: Graph, gamma: float) -> tuple[Floats, Floats]:
-    """By final degree: how fast a node's weight falls with its age, and with each later edge's.
-
-    A node spends an exponential age at each degree j, at the rate 1 + pressure * j ** gamma. Only
-    rates that are affine in j let the edges integrate out, so each final degree gets its own line,
-    fitted to keep the mean ages of the node and of its edges. That is exact up to degree 2, and
-    at gamma = 0 and 1.
-    """
-    # With many closures, lines through a steeper fall than this let all ages run off together.
-    gamma = max(gamma, -0.9 * (graph.n_edges / max(graph.n_closures, 1)) ** 2)
-    kernel = kernel_table(np.arange(graph.degree.max() + 1), gamma)
-    pressure = (2 * graph.n_edges - graph.n_nodes) / float(kernel @ np.bincount(graph.degree))
-    if gamma > 1:
-        return _condensed_tilts(graph, gamma, kernel, pressure)
-    rate = 1 + np.minimum(pressure * kernel[1:], _STIFFEST if gamma < 0 else np.inf)
-    gained = np.arange(len(rate), dtype=float)
-    mass, moment, square, level, cross = np.cumsum(
-        np.array([gained**0, gained, gained**2, rate, rate * gained]) / rate**2, axis=1
-    )
-    slope = np.zeros(len(rate))
-    slope[1:] = (mass * cross - moment * level)[1:] / (mass * square - moment**2)[1:]
-    intercept = (level - slope * moment) / mass
-    return np.append(0, intercept), np.append(0, slope)
-
-
-def _condensed_tilts(
-    graph: Graph, gamma: float, kernel: Floats, pressure: float
-) -> tuple[Floats, Floats]:
-    """The tilts above gamma = 1, where hubs make the total weight outgrow the number of edges.
-
-    Each node's weight is taken to grow as a power of time, and so is the total. A node that grows
-    more slowly than the total got its edges early.
-    """
-    degree = np.arange(len(kernel))
-    # Midway between the kernel's slope at the final degree, and its mean slope up to there.
-    growth = pressure * kernel / degree.clip(1) * (1 + gamma) / 2
-    weight = kernel * np.bincount(graph.degree)
-    total_growth = (graph.n_nodes + weight @ growth) / weight.sum()
-    return np.full(len(kernel), 1 + pressure), growth - (total_growth - 1)
 
 
 @numba.njit(cache=True, nogil=True)
