@@ -36,6 +36,7 @@ def date(
     root: list[str] | None = None,
     node_times: Path | None = None,
     like: Path | None = None,
+    start: Path | None = None,
     ignore_times: Switch = False,
     check: bool = True,
     seed: int = 0,
@@ -68,6 +69,8 @@ def date(
         Use no times, even if the file has them.
     like
         A dated network of the same kind to learn from.
+    start
+        File with the network that growth began from.
     check
         Test the model, and set it aside if it is rejected.
     seed
@@ -98,7 +101,7 @@ def date(
         (output, NETWORK_SUFFIXES),
         (nodes, TABLE_SUFFIXES),
         (report, REPORT_SUFFIXES),
-        inputs=[data.file, node_times, like],
+        inputs=[data.file, node_times, like, start],
     )
     sampler: dict[str, Any] = {
         "particles": particles,
@@ -118,6 +121,7 @@ def date(
             gamma=gamma,
             root=root_argument(root),
             like=like,
+            start=start,
             check=check,
             seed=seed,
             direction=direction,
@@ -125,7 +129,7 @@ def date(
             clock_rate=clock_rate,
             **{name: value for name, value in sampler.items() if value is not None},
         )
-        said = [history.summary()]
+        network, said = history.network, [history.summary()]
         if oldest:
             labels = history.network.labels[history.first_nodes(oldest)]
             said.append(f"Oldest nodes: {', '.join(map(str, labels))}.")

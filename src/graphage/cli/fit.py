@@ -34,8 +34,8 @@ def fit(
         attachment, directed, or general, which names the mechanisms of a timed history. auto is
         directed when the file or --directed says so.
     method
-        For attachment: history, likelihood or ks. For directed: history, joint, snapshot or
-        extremes. auto takes the most accurate that the data allows.
+        For attachment: history, likelihood or ks. For directed: history, joint, likelihood (slow;
+        give --model too), snapshot or extremes. auto takes the most accurate of the quick ones.
     extensions
         Also estimate these from the times: m, reciprocity, departure (joined by commas), or all.
     window

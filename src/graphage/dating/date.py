@@ -12,7 +12,8 @@ from graphage.dating.history import History
 from graphage.dating.methods import OPTIONS
 from graphage.dating.select import select
 from graphage.errors import InputError, require_choice
-from graphage.io.convert import load
+from graphage.fitting.start import append_start
+from graphage.io.convert import as_network, load
 from graphage.structure.orientation import Direction
 
 
@@ -30,6 +31,7 @@ def date(
     weights: Any = None,
     node_data: Any = None,
     like: Any = None,
+    start: Any = None,
     ignore_times: bool = False,
     check: bool = True,
     seed: int = 0,
@@ -71,6 +73,9 @@ def date(
         known, and appear in the tables and files.
     like
         A dated network of the same kind to learn from, in any form that ``data`` takes.
+    start
+        The network that growth began from, in any form that ``data`` takes. Its edges come first,
+        in no known order. If the data does not include them, they are added after its last row.
     ignore_times
         Leave out the times that the data holds.
     check
@@ -139,6 +144,9 @@ def date(
         node_data=node_data,
         ignore_times=ignore_times,
     )
+    in_start = None
+    if start is not None:
+        network, in_start = append_start(network, as_network(start))
     settings = Settings(
         method=method,
         gamma=gamma,
@@ -148,6 +156,7 @@ def date(
         serial_interval=serial_interval,
         clock_rate=clock_rate,
         like=None if like is None else load(like),
+        start=in_start,
         options=smc_options,
     )
     evidence = Evidence.of(network, settings, evidence_rng)

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from graphage.arrays import Floats, Ints
+from graphage.arrays import Flags, Floats, Ints
 from graphage.dating.dates.known import KnownDates
 from graphage.dating.dates.window import tips_are_a_sample
 from graphage.dating.learning.attributes import Attributes
+from graphage.dating.priors.after_start import AttachmentAfterStart
 from graphage.dating.priors.attachment import AttachmentModel
 from graphage.dating.priors.directed import DirectedModel
 from graphage.dating.priors.pretrained import PretrainedModel
-from graphage.dating.roots import rooted_graph
+from graphage.dating.roots import rooted_graph, rooted_in_start
 from graphage.errors import InputError
 from graphage.fitting.checks.orientation import has_arbitrary_direction, recognise_orientation
 from graphage.fitting.checks.timing_statistics import ordering_times
@@ -33,6 +34,7 @@ class Settings:
     root: Any = None
     check: bool = True
     like: Network | None = None
+    start: Flags | None = None
     direction: Direction = "auto"
     serial_interval: tuple[float, float] | None = None
     clock_rate: float | None = None
@@ -80,7 +82,9 @@ class Evidence:
         gamma_rng, check_rng, shape_rng, forecast_rng = rng.spawn(4)
         is_oriented = settings.method == "acyclic" or settings.direction != "auto"
         graph = rooted_graph(network, settings.root, by_direction=not is_oriented)
-        directed_model = DirectedModel(graph, rng.spawn(1)[0], ordering_times(network))
+        times, start = ordering_times(network), settings.start
+        hinted = graph if start is None else rooted_in_start(network, graph, start)
+        directed_model = DirectedModel(graph, rng.spawn(1)[0], times, start)
         directed = network.directed and bool(
             (len(graph.roots) > 0 and not graph.n_closures)
             or not has_arbitrary_direction(graph, shape_rng)
@@ -104,14 +108,19 @@ class Evidence:
             KnownDates.of(network, graph, younger_ends),
             None if graph.n_closures else _usable_lengths(network.lengths),
             orientation,
-            AttachmentModel(
-                graph, settings.gamma, settings.check, gamma_rng, check_rng, ordering_times(network)
+            (AttachmentModel if start is None else AttachmentAfterStart)(
+                graph, settings.gamma, settings.check, gamma_rng, check_rng, times, start
             ),
             directed_model,
             PretrainedModel(
-                graph, directed, network.weights, forecast_rng, _sibling(settings.like)
+                hinted, directed, network.weights, forecast_rng, _sibling(settings.like)
             ),
         )
+
+    @property
+    def start(self) -> Flags | None:
+        """Whether each edge is one that growth began from, if the user gave those."""
+        return self.settings.start
 
     @property
     def has_roots_by_direction(self) -> bool:

@@ -96,7 +96,7 @@ class History(Viewable, view="history"):
     @property
     def b(self) -> float:
         """The share of edges that brought a new node."""
-        return estimate_b(self.posterior.graph)
+        return self.parameters.get("b", estimate_b(self.posterior.graph))
 
     @property
     def model_fits(self) -> bool | None:

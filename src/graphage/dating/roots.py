@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphage.arrays import Ints
+from graphage.arrays import Flags, Ints
 from graphage.errors import InputError
 from graphage.io.labels import find_node
 from graphage.network import Network
@@ -33,6 +33,26 @@ def rooted_graph(network: Network, root: Any, *, by_direction: bool = True) -> G
     for node in np.setdiff1d(nodes, graph.node_ids[graph.roots])[:1]:
         raise InputError(f"The root {str(network.labels[node])!r} has no edges; name another.")
     return _one_root_each(network, graph)
+
+
+def rooted_in_start(network: Network, graph: Graph, start: Flags) -> Graph:
+    """Root each component that has no root at its busiest node in the starting network, if any.
+
+    Raises InputError for a known root that came after the start.
+    """
+    degree = np.bincount(graph.edges[start].ravel(), minlength=graph.n_nodes)
+    given = np.flatnonzero(degree)
+    is_late = (degree[graph.roots] == 0) & np.isin(
+        graph.component[graph.roots], graph.component[given]
+    )
+    for node in graph.node_ids[graph.roots[is_late][:1]]:
+        raise InputError(
+            f"The root {str(network.labels[node])!r} is not in the starting network; name one that "
+            "is, or give root='infer' (--root infer)."
+        )
+    given = given[np.lexsort((-graph.degree[given], ~graph.is_root[given]))]
+    busiest = given[np.unique(graph.component[given], return_index=True)[1]]
+    return replace(graph, roots=np.union1d(graph.roots, busiest))
 
 
 def describe_roots(network: Network, graph: Graph, reason: str) -> str:

@@ -8,13 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from graphage.dating import calibration
+from graphage.dating.dates.timeline import Timeline
 from graphage.dating.evidence import Evidence
 from graphage.dating.methods import METHODS
 from graphage.dating.methods.placed import Placement
 from graphage.dating.priors.attachment import DENSE, THIN
 from graphage.dating.result import Dating
 from graphage.errors import InputError
-from graphage.fitting.attachment.snapshot_gamma import estimate_b
+from graphage.posterior.after_start import AfterStart
 from graphage.posterior.ageing import is_phylogeny
 from graphage.posterior.calendar.least_squares import weigh_generations
 from graphage.structure.lineage import Lineage
@@ -30,6 +31,20 @@ def select(evidence: Evidence, rng: np.random.Generator) -> Dating:
 
     Raises InputError, before any long work, if the method asked for does not apply.
     """
+    dating = _choose(evidence, rng)
+    if (
+        evidence.start is None
+        or dating.method == "dates"
+        or isinstance(dating.posterior, AfterStart)
+    ):
+        return dating
+    posterior, timeline = AfterStart(dating.posterior, evidence.start), dating.timeline
+    if isinstance(timeline, Timeline):
+        timeline = replace(timeline, posterior=posterior)
+    return replace(dating, posterior=posterior, timeline=timeline)
+
+
+def _choose(evidence: Evidence, rng: np.random.Generator) -> Dating:
     name, dates = evidence.settings.method, evidence.dates
     if name != "auto" and (objection := METHODS[name].objection(evidence)):
         raise InputError(objection)
@@ -102,6 +117,8 @@ def _without_dates(evidence: Evidence, rng: np.random.Generator) -> Dating:
         return _by_attachment(evidence, rng)
     if model.is_rejected:
         return replace(METHODS["pretrained"].run(evidence, rng), check=model.check)
+    if evidence.start is not None:  # the test has seen its depth, which ageing would misread
+        return _by_attachment(evidence, rng)
     if model.is_outdone or ((ageing := evidence.pretrained.ageing) is not None and ageing.wait):
         return METHODS["pretrained"].run(evidence, rng)  # too deep for attachment, though it passed
     return _by_attachment(evidence, rng)
@@ -111,11 +128,15 @@ def _by_attachment(evidence: Evidence, rng: np.random.Generator) -> Dating:
     """Take the engine that is right to within noise, and of those the fastest."""
     graph, model = evidence.graph, evidence.attachment
     is_large_and_affine = model.is_nearly_affine and graph.n_edges > _SMALL
-    if graph.is_tree and (model.weighs_trees_equally or is_large_and_affine):
+    if (
+        graph.is_tree
+        and evidence.start is None
+        and (model.weighs_trees_equally or is_large_and_affine)
+    ):
         return METHODS["exact"].run(evidence, rng)
     if model.kernel.gamma < THIN:
         largest_for_swaps = _SMALL // 3
-    elif estimate_b(graph) < DENSE:
+    elif model.b < DENSE:
         largest_for_swaps = 5 * _SMALL
     else:
         largest_for_swaps = _SMALL if model.is_nearly_affine else 3 * _SMALL

@@ -43,7 +43,8 @@ def fit(
         data says that it is.
     method
         For attachment: "history" (needs times), "likelihood" or "ks". For directed: "history",
-        "joint", "snapshot" or "extremes". "auto" takes the most accurate that the data allows.
+        "joint", "likelihood" (slow; name the model too), "snapshot" or "extremes". "auto" takes the
+        most accurate of the quick ones that the data allows.
     directed
         Whether edges run from their first node to their second. By default, as the data says.
     times, ignore_times

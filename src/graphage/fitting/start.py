@@ -7,8 +7,33 @@ from typing import Any
 import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
+from graphage.errors import InputError
 from graphage.moments import middles
 from graphage.network import Network, label_array
+
+
+def append_start(network: Network, start: Network) -> tuple[Network, Flags]:
+    """As ``include_start``, but the data's rows keep their numbers, and all that they carry.
+
+    Raises InputError if there is no growth, or if added edges would lack what the rest have.
+    """
+    whole, in_start = include_start(network, start, directed=network.directed)
+    if in_start.all():
+        raise InputError("The starting network is the whole network; there is no growth to date.")
+    if not (n_added := whole.n_edges - network.n_edges):
+        return replace(network, notes=whole.notes), in_start
+    carried = ("node_times", "lengths", "weights", "alternatives", "node_data")
+    if lacking := [name for name in carried if getattr(network, name) is not None]:
+        raise InputError(
+            f"The data does not begin with the starting edges, and has {lacking[0]} that they "
+            "would lack; add those edges to the data."
+        )
+    if (bounds := network.edge_bounds()) is not None:
+        bounds = np.concatenate([bounds, np.full((n_added, 2), np.nan)])
+    edges = np.roll(whole.edges, -n_added, axis=0)
+    return replace(
+        network, edges=edges, labels=whole.labels, times=bounds, notes=whole.notes
+    ), np.roll(in_start, -n_added)
 
 
 def include_start(network: Network, start: Network, *, directed: bool) -> tuple[Network, Flags]:
@@ -17,6 +42,8 @@ def include_start(network: Network, start: Network, *, directed: bool) -> tuple[
     Data whose earliest edges are those of ``start`` is whole already. Any other data holds only
     what came later, so the edges of ``start`` are put before it. Nodes match by label.
     """
+    if not start.n_edges:
+        raise InputError("The starting network has no edges; give one that has, or leave it out.")
     known = network.labels.tolist()
     # A file's "7" names an array's 7, unless the network has both.
     index = dict(zip(map(str, known), count())) | dict(zip(known, count()))

@@ -6,15 +6,16 @@ import numpy as np
 from graphage.arrays import Flags, Floats, Ints
 from graphage.structure.graph import Graph
 
-UNDATED = -1
+UNDATED, GIVEN = -1, -2
 _UNSEEN, _WAITING, _PLACED = 0, 1, 2
 
 
-def date_levels(dates: Floats | None, n_edges: int) -> Ints:
+def date_levels(dates: Floats | None, n_edges: int, start: Flags | None = None) -> Ints:
     """Turn times, or (earliest, latest) pairs, into two whole numbers for each edge.
 
     One edge must precede another exactly when its second number is below the other's first. Two
-    ranges that only touch are in order. An edge without a date has ``UNDATED`` as its first.
+    ranges that only touch are in order. An edge without a date has ``UNDATED`` as its first,
+    and those of the network that growth began from, which ``start`` flags, are ``GIVEN``.
 
     >>> date_levels(np.array([[1, 2], [2, 3], [2, 2.0]]), 3).tolist()
     [[1, 2], [3, 4], [2, 3]]
@@ -27,6 +28,8 @@ def date_levels(dates: Floats | None, n_edges: int) -> Ints:
         is_wide = bounds[known, 0] < bounds[known, 1]
         place = np.unique(bounds[known], return_inverse=True)[1].reshape(-1, 2)
         levels[known] = 2 * place + np.c_[is_wide, ~is_wide]
+    if start is not None:
+        levels[start] = GIVEN
     return levels
 
 
@@ -50,10 +53,11 @@ def nearest_history(
     If pieces ``may_merge``, an edge waits only for its component's known root.
     """
     levels = date_levels(None, graph.n_edges) if levels is None else levels
+    if (is_given := levels[:, 0] == GIVEN).any():
+        wished_times = np.where(is_given, -1e12 + np.arange(graph.n_edges), wished_times)
     wish = np.argsort(wished_times)
-    dated_slots = (
-        np.flatnonzero(levels[wish, 0] != UNDATED) if levels[:, 0].max() != UNDATED else wish[:0]
-    )
+    is_dated = levels[:, 0] != UNDATED
+    dated_slots = np.flatnonzero(is_dated[wish]) if is_dated.any() else wish[:0]
     dated = wish[dated_slots]
     wish[dated_slots] = dated[np.argsort(levels[dated, 1], kind="stable")]
     # A known root opens its component; else the first dated edge does, or the first one wished.

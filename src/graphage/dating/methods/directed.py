@@ -6,6 +6,7 @@ from graphage.dating.certainty import Certainty
 from graphage.dating.evidence import Evidence
 from graphage.dating.result import Dating
 from graphage.models.directed import SCENARIOS
+from graphage.posterior.after_start import AfterStart
 from graphage.posterior.base import Posterior
 from graphage.posterior.births.posterior import BirthPosterior
 from graphage.posterior.steps import Steps
@@ -25,16 +26,19 @@ def objection(evidence: Evidence) -> str | None:
 
 
 def run(evidence: Evidence, rng: np.random.Generator) -> Dating:
-    graph, model = evidence.graph, evidence.directed_model
+    graph, model, start = evidence.graph, evidence.directed_model, evidence.start
     fitted = model.fitted
     steps = Steps.of(fitted, graph.n_edges)
     posterior: Posterior
     if evidence.dates is not None:
-        posterior = SwapPosterior(graph, 1.0, rng, dates=evidence.dates.bounds, steps=steps)
+        dates = evidence.dates.bounds
+        posterior = SwapPosterior(graph, 1.0, rng, dates=dates, steps=steps, start=start)
     elif graph.n_edges <= _SMALL:
-        posterior = SwapPosterior(graph, 1.0, rng, effort=1000, steps=steps)
+        posterior = SwapPosterior(graph, 1.0, rng, effort=1000, steps=steps, start=start)
     else:
-        posterior = BirthPosterior(graph, 1.0, rng, steps=steps)
+        posterior = BirthPosterior(graph, 1.0, rng, steps=steps, start=start)
+    if start is not None:
+        posterior = AfterStart(posterior, start)
     shown = (
         f"{name} = {value:.3g}"
         for name, value in model.parameters.items()

@@ -10,6 +10,8 @@ from graphage.structure.forest import as_forest
 
 
 def objection(evidence: Evidence) -> str | None:
+    if evidence.start is not None:
+        return "Exact dating takes no starting network; use method 'auto' or 'mcmc'."
     if not (n_closures := evidence.graph.n_closures):
         return None
     return (

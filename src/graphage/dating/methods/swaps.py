@@ -18,5 +18,6 @@ def run(evidence: Evidence, rng: np.random.Generator, *, effort: int = 3000) -> 
         gamma_error=model.kernel.spread,
         dates=None if evidence.dates is None else evidence.dates.bounds,
         effort=effort,
+        start=model.start,
     )
     return model.dating("mcmc", posterior, *[_STALLED] * (not posterior.diagnostics["converged"]))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from graphage.arrays import Floats
+from graphage.arrays import Flags, Floats
 from graphage.dating.certainty import Basis, Certainty
 from graphage.dating.result import Dating
 from graphage.fitting.attachment.snapshot_gamma import SnapshotGamma, estimate_b, estimate_gamma
@@ -14,6 +14,7 @@ from graphage.fitting.checks.attachment import check_model
 from graphage.fitting.checks.branching import branching_fits_better
 from graphage.fitting.checks.goodness import GoodnessOfFit
 from graphage.fitting.checks.screen import plain_misfit
+from graphage.posterior.after_start import AfterStart
 from graphage.posterior.base import Posterior
 from graphage.structure.graph import Graph
 
@@ -35,6 +36,11 @@ class AttachmentModel:
     gamma_rng: np.random.Generator
     check_rng: np.random.Generator
     times: Floats | None
+    start: Flags | None
+
+    @property
+    def b(self) -> float:
+        return estimate_b(self.graph)
 
     @cached_property
     def kernel(self) -> SnapshotGamma:
@@ -84,7 +90,9 @@ class AttachmentModel:
         self, method: str, posterior: Posterior, *notes: str, certainty: Certainty | None = None
     ) -> Dating:
         """The answer of one of the model's engines."""
-        (gamma, error, source), b = self.kernel, estimate_b(self.graph)
+        (gamma, error, source), b = self.kernel, self.b
+        if self.start is not None:
+            posterior = AfterStart(posterior, self.start)
         diagnostics = {"gamma_method": source, "gamma_standard_error": error}
         if source != "given" and self.kernel.at_bound:
             source += ", at the end of the range searched"

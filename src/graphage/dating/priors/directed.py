@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphage.arrays import Floats
+from graphage.arrays import Flags, Floats
 from graphage.fitting.checks.goodness import GoodnessOfFit
 from graphage.structure.graph import Graph
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _FEWEST_EDGES = 100  # below this, a test can hardly tell the model from any other
 _LARGEST_DOUBTED, _CLEAR_LOG_ODDS = 5000, 3.5
 _FEW_CLOSURES = 100
+_LARGEST_SAMPLED = 30_000
 _LARGEST_SCREENED = 200_000  # edges; beyond, the test itself costs little more
 
 
@@ -29,12 +30,17 @@ class DirectedModel:
     graph: Graph
     rng: np.random.Generator
     times: Floats | None
+    start: Flags | None
 
     @cached_property
     def parameters(self) -> dict[str, float]:
         from graphage.fitting.directed.degrees import Degrees
         from graphage.fitting.directed.joint import estimate_joint
+        from graphage.fitting.directed.likelihood import estimate_likelihood
 
+        # Degrees alone take a start to have grown like the rest.
+        if self.start is not None and self.graph.n_edges <= _LARGEST_SAMPLED:
+            return estimate_likelihood(self.graph, self.start, self.rng).parameters
         return estimate_joint(Degrees.of(self.graph.edges)).parameters
 
     @property
@@ -47,7 +53,7 @@ class DirectedModel:
     def check(self) -> GoodnessOfFit:
         from graphage.fitting.directed.shape_check import check_shape
 
-        return check_shape(self.graph, self.fitted, self.rng, self.times)
+        return check_shape(self.graph, self.fitted, self.rng, self.times, self.start)
 
     @cached_property
     def fits(self) -> bool:
@@ -56,7 +62,7 @@ class DirectedModel:
             return False
         from graphage.fitting.directed.shape_check import has_unlikely_pairs
 
-        is_screened = self.graph.n_edges <= _LARGEST_SCREENED
+        is_screened = self.graph.n_edges <= _LARGEST_SCREENED and self.start is None
         if is_screened and has_unlikely_pairs(self.graph, *self.rng.spawn(1)):
             return False
         return self.check.model_fits and not self._is_outdone()
@@ -76,6 +82,6 @@ class DirectedModel:
         from graphage.fitting.directed.degrees import Degrees
         from graphage.fitting.directed.undirected_rival import log_odds_of_direction
 
-        if self.graph.n_edges > _LARGEST_DOUBTED:
+        if self.graph.n_edges > _LARGEST_DOUBTED or self.start is not None:
             return False
         return log_odds_of_direction(Degrees.of(self.graph.edges), self.fitted) < -_CLEAR_LOG_ODDS

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphage import parallel
 from graphage.arrays import Flags
 from graphage.errors import InputError, require_choice
 from graphage.fitting.directed.degrees import Degrees
@@ -17,6 +18,7 @@ from graphage.fitting.directed.snapshot import TooConcentratedError
 from graphage.fitting.replay import Replay, missing_times
 from graphage.fitting.result import DIRECTION_ASSUMED
 from graphage.network import Network
+from graphage.structure.graph import Graph
 
 _SWITCHED_OFF = {"m": 1.0, "reciprocity": 0.0, "departure": 0.0}
 
@@ -30,10 +32,11 @@ def fit_directed(
     seed: int = 0,
 ) -> DirectedFit:
     """Fit the directed model; ``start`` flags the rows that growth began from."""
-    require_choice("method of the directed model", method, ("auto", "history", *WITHOUT_TIMES))
+    untimed = (*WITHOUT_TIMES, "likelihood")
+    require_choice("method of the directed model", method, ("auto", "history", *untimed))
     if network.n_edges <= (1 if start is None else start.sum()):
         raise InputError("There is nothing to fit: no edge comes after the first or starting ones.")
-    if extensions and method in WITHOUT_TIMES:
+    if extensions and method in untimed:
         raise InputError(f"Extensions are fitted by the method history, not by {method}.")
     notes = [] if network.directed else [DIRECTION_ASSUMED]
     unordered = missing_times(network)
@@ -46,7 +49,12 @@ def fit_directed(
         if method == "joint" and network.times is not None:
             notes.append(f"The method joint, which ignores order, was chosen because {unordered}.")
 
-    if method != "history":
+    if method == "likelihood":
+        from graphage.fitting.directed.likelihood import estimate_likelihood
+
+        estimate = estimate_likelihood(Graph.of(network.edges), start, parallel.generator(seed))
+        notes.append("The errors are those of the method joint, which are somewhat wider.")
+    elif method != "history":
         estimate = _estimate_without_times(network, method)
         if start is not None:
             notes.append(f"The method {method} takes the starting edges as grown like the rest.")

@@ -125,7 +125,10 @@ class DirectedFit(Fit):
         return self._bootstrap(n_edges)
 
     def _bootstrap(self, n_edges: int) -> Uncertainty:
-        estimator, start = WITHOUT_TIMES[self.method], self._first_edges(n_edges)
+        estimator, start = (
+            WITHOUT_TIMES.get(self.method, estimate_joint),
+            self._first_edges(n_edges),
+        )
         refits = bootstrap.refit(estimator, self.model, n_edges, start, self.seed)
         estimates = self.parameters | self.derived
         return bootstrap.summarise(estimates, refits, n_edges, self.network.n_edges)

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from graphage import parallel
-from graphage.arrays import Floats, Ints
+from graphage.arrays import Flags, Floats, Ints
 from graphage.components import components
 from graphage.fitting.checks.attachment import ModelCheck, largest_gap_test
 from graphage.fitting.checks.goodness import Comparison
@@ -84,21 +84,31 @@ def has_unlikely_pairs(graph: Graph, rng: np.random.Generator) -> bool:
 
 
 def check_shape(
-    graph: Graph, model: DirectedAttachment, rng: np.random.Generator, times: Floats | None = None
+    graph: Graph,
+    model: DirectedAttachment,
+    rng: np.random.Generator,
+    times: Floats | None = None,
+    start: Flags | None = None,
 ) -> DirectedCheck:
-    """Test whether ``model`` could have grown the graph; with ``times``, in their order."""
+    """Test whether ``model`` could have grown the graph; with ``times``, in their order.
+
+    Growth began from the edges that ``start`` flags, if any.
+    """
     edges, shares, n_edges = graph.edges, None, graph.n_edges
     if times is not None:
-        edges, tie_ends = in_time_order(edges, times, None)
+        edges, tie_ends = in_time_order(edges, times, start)
         shares = shares_of_history(tie_ends)
     size = min(max(_SPREAD_EDGES, _SPREAD_NODES * n_edges // graph.n_nodes), n_edges)
+    seed = None
+    if start is not None:
+        seed, size = Graph.of(graph.edges[start]).edges, n_edges
     count = int(np.clip(_EDGE_BUDGET // size, _FEWEST_SIMULATIONS, _MOST_SIMULATIONS))
     n_full = 0 if size == n_edges else int(np.clip(_EDGE_BUDGET // (2 * n_edges), 1, 8))
 
     def measure(subjects: list[Ints | int]) -> Floats:
         tasks = zip(subjects, rng.spawn(len(subjects)), strict=True)
-        task = partial(_measure, model, shares)
-        return np.array(parallel.run_each(task, tasks, quick=n_edges < 3000))
+        task = partial(_measure, model, seed, shares)
+        return np.array(parallel.on_threads(task, tasks, quick=n_edges < 3000))
 
     first = measure([edges, *[n_edges] * n_full, *[size] * _BATCH])
     observed, full, null = np.split(first, [1, 1 + n_full])
@@ -131,11 +141,14 @@ def _counts(edges: Ints, degree: Ints) -> Ints:
 
 
 def _measure(
-    model: DirectedAttachment, shares: Floats | None, task: tuple[Ints | int, np.random.Generator]
+    model: DirectedAttachment,
+    seed: Ints | None,
+    shares: Floats | None,
+    task: tuple[Ints | int, np.random.Generator],
 ) -> Floats:
     """The statistics of the task's edges, or of that many grown by the model."""
     subject, rng = task
-    edges = model.grow(subject, rng).astype(np.int32) if isinstance(subject, int) else subject
+    edges = model.grow(subject, rng, seed).astype(np.int32) if isinstance(subject, int) else subject
     n_nodes = int(edges.max()) + 1
     sent, received = (np.bincount(end, minlength=n_nodes) for end in edges.T)
     degree = sent + received

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from graphage import parallel
-from graphage.arrays import Floats
+from graphage.arrays import Flags, Floats
 from graphage.models.attachment import Attachment
 from graphage.posterior.base import Marginals, oldest_node_chances, ranks_of
 from graphage.posterior.beta import widening_to_cover
@@ -28,12 +28,19 @@ _ROOT_TWIN_EDGES = 3000
 class CalibratedPosterior(BirthPosterior):
     """Mean ranks blended with the onion's, and intervals widened to cover 90% on the twins."""
 
-    def __init__(self, graph: Graph, gamma: float, b: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        gamma: float,
+        b: float,
+        rng: np.random.Generator,
+        start: Flags | None = None,
+    ) -> None:
         # The errors do not depend on size, unless there are few nodes.
         size = min(graph.n_edges, _LARGEST_TWIN if b < 0.2 else _TWIN_EDGES)
         n_twins = int(np.clip(_TWIN_EDGES // size, 2, _MOST_TWINS))
         schedule = Schedule.affordable(max(graph.n_edges, n_twins * size), gamma)
-        super().__init__(graph, gamma, rng, schedule=schedule)
+        super().__init__(graph, gamma, rng, schedule=schedule, start=start)
         self._fitted = Attachment(gamma, b)
         truth, mean, variance, onion = np.concatenate(self._twins(size, n_twins, rng), axis=1)
         leads = _leads(mean, onion)
@@ -52,7 +59,7 @@ class CalibratedPosterior(BirthPosterior):
         )
 
         mean, variance = self.edges.as_shares()
-        if not len(graph.roots):  # the onion knows nothing of a root
+        if not len(graph.roots) and start is None:  # the onion knows nothing of either
             mean = self._blended(mean, self.onion_shares())
         self.edges = Marginals.from_shares(mean, self._widened(mean, variance), graph.n_edges)
         self.diagnostics["calibration_edges"] = n_twins * size

@@ -7,12 +7,12 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from graphage.arrays import Floats, Ints
+from graphage.arrays import Flags, Floats, Ints
 from graphage.posterior.base import first_ranks, ranks_in
 from graphage.posterior.births.model import BirthModel
 from graphage.posterior.births.moves import STRIDE, Links, fill_claims, measure, scatter, sweep
 from graphage.posterior.lanes import WIDTH
-from graphage.posterior.starts import layered_times, nearest_history
+from graphage.posterior.starts import date_levels, layered_times, nearest_history
 from graphage.posterior.steps import UNDIRECTED, Steps
 from graphage.structure.graph import Graph
 
@@ -37,7 +37,7 @@ class BirthChains:
             self.ages[:-1] = age[:, None]
         self.ages[-1] = 1e30
         fill_claims(self.state, links)
-        self.step = (2 / np.sqrt(links.decay.clip(1))).astype(np.float32)
+        self.step = (min(2, links.oldest_age) / np.sqrt(links.decay.clip(1))).astype(np.float32)
         self.link_sums = np.zeros((len(links.other), 2), np.float32)
         self.node_sums = np.zeros((len(age), 2), np.float32)
         self.n_measured = 0
@@ -96,13 +96,22 @@ def start_chains(
     graph: Graph, model: BirthModel, gamma: float, rng: np.random.Generator
 ) -> BirthChains:
     """Start from a history that follows the onion layers."""
-    rank = ranks_in(nearest_history(graph, layered_times(graph, model.layer, rng)))
+    levels = date_levels(None, graph.n_edges, model.start)
+    rank = ranks_in(nearest_history(graph, layered_times(graph, model.layer, rng), levels))
     # A first edge has two new ends, of which a known root, or else either, has to be the older.
     first = first_ranks(graph, rank)
     one, other = graph.edges[first[graph.edges[:, 0]] == first[graph.edges[:, 1]]].T
     keeps_order = graph.is_root[one] | ~graph.is_root[other] & (rng.random(len(one)) < 0.5)
     first[np.where(keeps_order, one, other)] -= 0.5
     birth = (first[model.nodes] + 1) / (graph.n_edges + 1)
+    if model.start is not None:
+        offset, scale = model.clock
+        age = -np.log((birth.clip(model.start.mean()) - offset) / scale)
+        age = age.clip(0, 0.9999 * model.links.oldest_age)
+        age[model.pinned] = model.links.oldest_age
+        chains = BirthChains(model.links, age, rng, scattered=False)
+        chains.step[model.pinned] = 0
+        return chains
     # Under a falling kernel, closures and long chains make the onion order the closer start.
     scattered = gamma > -4 and gamma * graph.n_closures > -0.25 * graph.n_edges
     return BirthChains(model.links, -np.log(birth), rng, scattered=scattered)
@@ -142,8 +151,9 @@ def rough_times(
     rng: np.random.Generator,
     n_sweeps: int,
     steps: Steps = UNDIRECTED,
+    start: Flags | None = None,
 ) -> list[Floats]:
     """Edge times from ``count`` short runs that start independently."""
-    model = BirthModel.of(graph, gamma, steps)
+    model = BirthModel.of(graph, gamma, steps, start)
     runs = (start_chains(graph, model, gamma, rng).run(n_sweeps, tuning=True) for _ in range(count))
     return [chains.edge_times(0, model.link_of, rng) for chains in runs]

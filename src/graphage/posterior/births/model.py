@@ -8,7 +8,7 @@ import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
 from graphage.posterior.births.moves import Links
-from graphage.posterior.births.tilts import directed_tilts, tilts
+from graphage.posterior.births.tilts import directed_tilts, tilts, weight_at_start
 from graphage.posterior.steps import (
     CLOSURE,
     NEW_LOOP,
@@ -37,17 +37,28 @@ _EITHER_WAY = _Births(np.array([[1, 1], [0, 0], [0, 0]], np.float32), 0.0)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BirthModel:
-    """``nodes`` lists the graph's node behind each chain node; ``link_of`` each edge's link."""
+    """``nodes`` lists the graph's node behind each chain node; ``link_of`` each edge's link.
+
+    If ``start`` flags the edges that growth began from, their nodes are ``pinned`` as the oldest.
+    """
 
     links: Links
     nodes: Ints
     link_of: Ints
     layer: Ints
+    start: Flags | None
+    pinned: Ints
 
     @classmethod
-    def of(cls, graph: Graph, gamma: float, steps: Steps = UNDIRECTED) -> "BirthModel":
+    def of(
+        cls, graph: Graph, gamma: float, steps: Steps = UNDIRECTED, start: Flags | None = None
+    ) -> "BirthModel":
         layer = onion_layers(graph)
-        is_inner = (graph.degree > 1) | graph.is_root
+        seed = graph.edges[:0] if start is None else graph.edges[start]
+        given, start_degree = np.unique(seed, return_counts=True)
+        is_first = graph.is_root.copy()
+        is_first[given] = True
+        is_inner = (graph.degree > 1) | is_first
         # A lone edge needs one end to hang from.
         lone = graph.edges[~(is_inner[graph.edges[:, 0]] | is_inner[graph.edges[:, 1]])]
         is_inner[lone[:, 0]] = True
@@ -60,13 +71,13 @@ class BirthModel:
         if steps.are_directed:
             (first_tilt, later_tilt), births = directed_tilts(graph, steps), _births(steps)
         else:
-            (first_tilt, later_tilt), births = tilts(graph, gamma), _EITHER_WAY
+            (first_tilt, later_tilt), births = tilts(graph, gamma, start_degree), _EITHER_WAY
         degree = graph.degree[nodes]
         offset, other, count, rate, weight, link_of = _link(
             graph.edges,
             number,
             np.append(later_tilt[degree], first_tilt[1]).astype(np.float32),
-            np.append(~graph.is_root[nodes], False),
+            np.append(~is_first[nodes], False),
             births.weight,
         )
         decay = (first_tilt - later_tilt)[degree].astype(np.float32)
@@ -76,8 +87,18 @@ class BirthModel:
         looped = np.unique(number[graph.edges[graph.edges[:, 0] == graph.edges[:, 1], 0]])
         decay[looped] += births.weight[_LOOP, 0] * (looped + 1) > 1
         oldest_age = float(np.log(graph.n_edges) + 3)
+        if start is not None:
+            oldest_age = float(np.float32(-np.log(weight_at_start(graph, gamma, start_degree))))
         links = Links(offset, other, count, rate, weight, decay, unborn, oldest_age)
-        return cls(links, nodes, link_of, layer)
+        return cls(links, nodes, link_of, layer, start, number[given])
+
+    @property
+    def clock(self) -> tuple[float, float]:
+        """The offset and scale that turn the chain's time into a share of all the edges."""
+        if self.start is None:
+            return 0.0, 1.0
+        scale = float((1 - self.start.mean()) / -np.expm1(-self.links.oldest_age))
+        return 1 - scale, scale
 
 
 def _births(steps: Steps) -> _Births:

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from graphage import parallel, progress
-from graphage.arrays import Floats, Ints
+from graphage.arrays import Flags, Floats, Ints
 from graphage.posterior import oldest
 from graphage.posterior.base import Marginals, Posterior, first_ranks, ranks_in
 from graphage.posterior.births.chain import BirthChains, start_chains
 from graphage.posterior.births.model import BirthModel
 from graphage.posterior.lanes import WIDTH
 from graphage.posterior.noise import FEWEST_EFFECTIVE_DRAWS, Noise
-from graphage.posterior.starts import nearest_history
+from graphage.posterior.starts import date_levels, nearest_history
 from graphage.posterior.steps import UNDIRECTED, Steps
 from graphage.posterior.warp import Warp
 from graphage.structure.baselines import ranks_by_layer
@@ -54,7 +54,8 @@ class Schedule(NamedTuple):
 class BirthPosterior(Posterior):
     """The large-network limit of the posterior. ``schedule`` ends up as the run that was made.
 
-    With directed ``steps``, whose kernels are linear, gamma is 1.
+    With directed ``steps``, whose kernels are linear, gamma is 1. The edges that ``start`` flags
+    come first.
     """
 
     def __init__(
@@ -65,14 +66,18 @@ class BirthPosterior(Posterior):
         *,
         schedule: Schedule | None = None,
         steps: Steps = UNDIRECTED,
+        start: Flags | None = None,
     ) -> None:
         self.graph, self._gamma, self._steps = steps.marked(graph), gamma, steps
-        self._model = BirthModel.of(graph, gamma, steps)
+        self._model = BirthModel.of(graph, gamma, steps, start)
         self._groups = parallel.run_each(
             partial(start_chains, graph, self._model, gamma), rng.spawn(_N_GROUPS)
         )
         self.schedule = self._run(schedule or Schedule.affordable(graph.n_edges, gamma))
-        self._warp, self.edges = Warp.evening(*self._moments("link_sums", self._model.link_of))
+        moments = self._moments("link_sums", self._model.link_of)
+        if start is not None:
+            moments[:, start] = [[start.mean() / 2], [start.mean() ** 2 / 3]]
+        self._warp, self.edges = Warp.evening(*moments)
         self.edges = self._in_line(self.edges)
         effective_draws = self._noise.effective_draws(self.edges.variance / graph.n_edges**2)
         self.diagnostics = {
@@ -115,7 +120,7 @@ class BirthPosterior(Posterior):
     def _in_line(self, ranks: Marginals) -> Marginals:
         """Keep a rooted tree's parents before their children, which corrections can upset."""
         lineage = Lineage.of_rooted(self.graph)
-        if lineage is None:
+        if lineage is None or self._model.start is not None:
             return ranks
         depth = lineage.sum_from_top(np.ones(ranks.n_edges)) - 1
         # Each generation takes a slot of its own, so the depth is set aside while ordering.
@@ -128,7 +133,12 @@ class BirthPosterior(Posterior):
         """Two rows: the mean times, and the mean squares."""
         one, other = (getattr(group, field) for group in self._groups)
         sums = np.array((one + other)[rows].T, float, order="C")
-        return sums / (_N_GROUPS * self._groups[0].n_measured)
+        sums /= _N_GROUPS * self._groups[0].n_measured
+        if self._model.start is not None:
+            offset, scale = self._model.clock
+            sums[1] = scale**2 * sums[1] + offset * (2 * scale * sums[0] + offset)
+            sums[0] = scale * sums[0] + offset
+        return sums
 
     @property
     def expected_correlation(self) -> float:
@@ -150,14 +160,15 @@ class BirthPosterior(Posterior):
         return Marginals(mean, variance, self.graph.n_edges)
 
     def draws(self, count: int, rng: np.random.Generator) -> Iterator[Ints]:
-        groups = self._groups
+        groups, may_merge = self._groups, self._steps.are_directed
+        levels = date_levels(None, self.graph.n_edges, self._model.start)
         for index in range(count):
             lap, chain = divmod(index, _N_GROUPS * WIDTH)
             if lap and not chain:
                 groups = [group.fork(rng).run(4 * self.schedule.spacing) for group in groups]
             group = groups[chain % _N_GROUPS]
             times = group.edge_times(chain // _N_GROUPS, self._model.link_of, rng)
-            yield ranks_in(nearest_history(self.graph, times, may_merge=self._steps.are_directed))
+            yield ranks_in(nearest_history(self.graph, times, levels, may_merge=may_merge))
 
     def root_probability(self, rng: np.random.Generator) -> Floats:
         beginnings = [

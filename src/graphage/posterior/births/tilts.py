@@ -19,17 +19,33 @@ _LOW_DEGREES = 100
 _RISE_FELT = 0.6  # the share of the pressure's rise that a node's last edges see, on simulations
 
 
-def tilts(graph: Graph, gamma: float) -> tuple[Floats, Floats]:
-    """The intercept and slope by final degree, for the rate 1 + pressure * degree ** gamma."""
+def tilts(graph: Graph, gamma: float, start_degree: Ints) -> tuple[Floats, Floats]:
+    """The intercept and slope by final degree, for the rate 1 + pressure * degree ** gamma.
+
+    ``start_degree`` lists the degrees in the network that growth began from, if one is given.
+    """
     # With many closures, lines through a steeper fall than this let all ages run off together.
     gamma = max(gamma, -0.9 * (graph.n_edges / max(graph.n_closures, 1)) ** 2)
     kernel = kernel_table(np.arange(graph.degree.max() + 1), gamma)
+    gained = 1 - weight_at_start(graph, gamma, start_degree)
     if gamma > 1:
-        return _condensed_tilts(graph, gamma, kernel)
-    pressure = (2 * graph.n_edges - graph.n_nodes) / float(kernel @ np.bincount(graph.degree))
+        oldest_age = -np.log(max(1 - gained, 0.1 / graph.n_edges))
+        return _condensed_tilts(graph, gamma, kernel, oldest_age)
+    n_picks = 2 * graph.n_edges - graph.n_nodes - (start_degree - 1).sum()
+    pressure = n_picks / (gained * float(kernel @ np.bincount(graph.degree)))
     rate = 1 + np.minimum(pressure * kernel[1:], _STIFFEST if gamma < 0 else np.inf)
     intercept, slope = _lines(np.cumsum(_terms(np.arange(len(rate)), rate) / rate, axis=1))
     return np.append(0, intercept), np.append(0, slope)
+
+
+def weight_at_start(graph: Graph, gamma: float, start_degree: Ints) -> float:
+    """The start's share of the final weight, which is where the chain's clock begins."""
+    if not len(start_degree):
+        return 0.0
+    kernel = kernel_table(np.arange(graph.degree.max() + 1), min(gamma, 1))
+    share = kernel[start_degree].sum() / kernel[graph.degree].sum()
+    # Under a falling kernel the start can outweigh what it grew into.
+    return float(np.clip(share, 0.1 / graph.n_edges, 0.5 + start_degree.sum() / graph.n_edges / 4))
 
 
 def directed_tilts(graph: Graph, steps: Steps) -> tuple[Floats, Floats]:
@@ -40,7 +56,9 @@ def directed_tilts(graph: Graph, steps: Steps) -> tuple[Floats, Floats]:
     return 1 + by_offset.sum() + later, later
 
 
-def _condensed_tilts(graph: Graph, gamma: float, kernel: Floats) -> tuple[Floats, Floats]:
+def _condensed_tilts(
+    graph: Graph, gamma: float, kernel: Floats, oldest_age: float
+) -> tuple[Floats, Floats]:
     """The lines above gamma = 1, where the pressure was higher before the hubs took over.
 
     Every degree is run back through time, which gives the pressure at each age. Where that rises,
@@ -49,7 +67,7 @@ def _condensed_tilts(graph: Graph, gamma: float, kernel: Floats) -> tuple[Floats
     count = np.bincount(graph.degree)
     final = np.flatnonzero(count)
     count, picks_per_end = count[final], 1 - graph.n_nodes / (2 * graph.n_edges)
-    span = (np.log(graph.n_edges) + 2) / _N_AGES
+    span = oldest_age / _N_AGES
     rises, pressures = np.zeros(_N_AGES), np.empty(_N_AGES)
     for _ in range(2):
         degree, sums = final.astype(float), np.zeros((5, len(final)))

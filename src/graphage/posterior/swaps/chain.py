@@ -10,6 +10,7 @@ from graphage.models.kernel import kernel_table
 from graphage.posterior.base import first_ranks, ranks_in
 from graphage.posterior.births.chain import rough_times
 from graphage.posterior.starts import (
+    GIVEN,
     UNDATED,
     date_levels,
     layered_times,
@@ -39,11 +40,13 @@ def independent_starts(
 ) -> list[Ints]:
     """Histories that owe nothing to each other, to row order or to labels."""
     # A tree's exact draws are close to the posterior, except where the kernel falls steeply.
-    forest = as_forest(graph) if gamma >= _THIN and not steps.are_directed else None
+    start = None if levels is None or levels.min() > GIVEN else levels[:, 0] == GIVEN
+    is_plain = not steps.are_directed and start is None
+    forest = as_forest(graph) if gamma >= _THIN and is_plain else None
     if forest is not None:
         wishes = [rank * 1.0 for rank in TreePosterior(graph, forest).draws(count, rng)]
     elif graph.n_edges > _SOON_FORGOTTEN:
-        wishes = rough_times(graph, gamma, count, rng, n_sweeps=40, steps=steps)
+        wishes = rough_times(graph, gamma, count, rng, n_sweeps=40, steps=steps, start=start)
     else:
         wishes = [layered_times(graph, onion_layers(graph), rng) for _ in range(count)]
     return [nearest_history(graph, wish, levels, may_merge=steps.are_directed) for wish in wishes]
@@ -61,8 +64,11 @@ def rules_for(
     may_start &= graph.is_root[one] | graph.is_root[other] | ~graph.in_rooted_component[one]
     rank = ranks_in(order)
     first = first_ranks(graph, rank)
-    starts = (first[one] == rank) & (first[other] == rank)
-    may_merge |= bool(starts.sum() > graph.n_components or not may_start[starts].all())
+    is_given, is_begun = levels[:, 0] == GIVEN, np.zeros(graph.n_components, np.bool_)
+    is_begun[graph.component[one[is_given]]] = True
+    may_start &= ~is_begun[graph.component[one]]
+    starts = (first[one] == rank) & (first[other] == rank) & ~is_given
+    may_merge |= bool(starts.sum() > np.count_nonzero(~is_begun) or not may_start[starts].all())
     return Rules(
         graph.edges,
         graph.adjacency.offset,
@@ -70,10 +76,10 @@ def rules_for(
         may_start | may_merge,
         may_merge,
         _roots_obeyed(graph, first) if may_merge and len(graph.roots) else np.zeros(0, np.int32),
-        int(starts.sum()),
+        int(starts.sum() + is_given.any()),
         levels,
-        len(np.unique(levels[levels[:, 0] != UNDATED, 1])),
-        0,
+        len(np.unique(levels[levels[:, 0] > UNDATED, 1])),
+        int(is_given.sum()),
     )
 
 

@@ -7,7 +7,7 @@ from operator import methodcaller
 import numpy as np
 
 from graphage import parallel, progress
-from graphage.arrays import Floats, Ints
+from graphage.arrays import Flags, Floats, Ints
 from graphage.posterior import oldest
 from graphage.posterior.base import Marginals, Posterior, ranks_in
 from graphage.posterior.noise import FEWEST_EFFECTIVE_DRAWS, Noise
@@ -30,7 +30,7 @@ class SwapPosterior(Posterior):
 
     The chains stop when noise costs under 0.2% of the correlation, or after ``effort`` moves per
     edge. ``gamma_error`` is carried into the spread of the ranks. With directed ``steps``, whose
-    kernels are linear, gamma is 1.
+    kernels are linear, gamma is 1. The edges that ``start`` flags come first, in a fixed order.
     """
 
     def __init__(
@@ -43,9 +43,11 @@ class SwapPosterior(Posterior):
         dates: Floats | None = None,
         effort: int = 3000,
         steps: Steps = UNDIRECTED,
+        start: Flags | None = None,
     ) -> None:
-        self._gamma, self._steps, self._levels = gamma, steps, date_levels(dates, graph.n_edges)
-        marks = None if dates is None else date_marks(self._levels)
+        self._gamma, self._steps = gamma, steps
+        self._levels = date_levels(dates, graph.n_edges, start)
+        marks = None if dates is None and start is None else date_marks(self._levels)
         self.graph = steps.marked(graph if marks is None else replace(graph, marks=marks))
         starts = independent_starts(graph, gamma, len(_GAMMA_OFFSETS), rng, self._levels, steps)
         rules = rules_for(graph, starts[0], self._levels, may_merge=steps.are_directed)
@@ -54,6 +56,7 @@ class SwapPosterior(Posterior):
             SwapChain(rules, order, gamma + offset * error, stream, steps=steps)
             for order, offset, stream in zip(starts, _GAMMA_OFFSETS, rng.spawn(4), strict=True)
         ]
+        self._has_one_history = graph.n_edges - rules.n_given == 1
         work_cap = _BASE_WORK + effort * graph.n_edges
         self._run(work_cap)
         self.edges = self._marginals(self.graph.pooled(self._sum("edges")))
@@ -69,7 +72,9 @@ class SwapPosterior(Posterior):
             "acceptance": sum(c.n_accepted for c in self._chains) / (n_sweeps * graph.n_edges),
             "work": self._work,
             "work_cap": work_cap,
-            "extra_starts": 0 if steps.are_directed else rules.n_starts - graph.n_components,
+            "extra_starts": 0
+            if steps.are_directed
+            else max(rules.n_starts - graph.n_components, 0),
         }
 
     @property
@@ -100,7 +105,7 @@ class SwapPosterior(Posterior):
                 )
                 self._noise = Noise.between(one, other)
                 quiet = self._noise.loss <= _NEGLIGIBLE_LOSS and self._is_long_enough(swept)
-                if quiet or self._work >= work_cap or self.graph.n_edges == 1:
+                if quiet or self._work >= work_cap or self._has_one_history:
                     return
 
     def _is_long_enough(self, swept: int) -> bool:

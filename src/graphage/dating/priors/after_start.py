@@ -1,0 +1,88 @@
+"""The attachment model, as fitted to a graph that grew from a given network, and tested on it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from graphage.arrays import Flags, Ints
+from graphage.dating.priors.attachment import AttachmentModel
+from graphage.fitting.attachment.degree_likelihood import gamma_from_degrees
+from graphage.fitting.attachment.order_likelihood import OrderLikelihood, maximise
+from graphage.fitting.attachment.snapshot_gamma import SnapshotGamma
+from graphage.fitting.checks.attachment import check_model
+from graphage.fitting.checks.goodness import GoodnessOfFit
+from graphage.models.attachment import grow_to_plan
+from graphage.posterior.starts import date_levels
+from graphage.posterior.swaps.chain import SwapChain, independent_starts, rules_for
+from graphage.structure.graph import Graph
+
+_LARGEST_FOR_SWAPS = 3000  # edges
+_SHARE_KNOWN = 0.5  # of a history's information, which is about the least that a snapshot holds
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AttachmentAfterStart(AttachmentModel):
+    """The edges that ``start`` flags did not grow, so they say nothing of gamma or b."""
+
+    start: Flags
+
+    is_outdone = has_one_history = weighs_trees_equally = False
+
+    @cached_property
+    def _seed(self) -> Graph:
+        return Graph.of(self.graph.edges[self.start])
+
+    @cached_property
+    def _n_steps(self) -> Ints:
+        """How many later edges had no old end, one, and two."""
+        graph = self.graph
+        n_starts = graph.n_components - len(np.unique(graph.component[self._seed.node_ids]))
+        n_tendrils = max(graph.n_nodes - self._seed.n_nodes - 2 * n_starts, 0)
+        n_closures = graph.n_edges - self._seed.n_edges - n_starts - n_tendrils
+        return np.array([n_starts, n_tendrils, n_closures])
+
+    @property
+    def b(self) -> float:
+        return float(self._n_steps[1] / max(self._n_steps[1:].sum(), 1))
+
+    @cached_property
+    def kernel(self) -> SnapshotGamma:
+        """Stochastic EM on the later edges. A large graph's histories come from the birth chain."""
+        if self.given_gamma is not None:
+            return SnapshotGamma(float(self.given_gamma), 0.0, "given")
+        graph, rng = self.graph, self.gamma_rng
+        levels = date_levels(None, graph.n_edges, self.start)
+        gamma = float(np.clip(gamma_from_degrees(graph.degree).gamma, -2, 1))
+        is_small, chain, histories = graph.n_edges <= _LARGEST_FOR_SWAPS, None, []
+        for _ in range(40 if is_small else 6):
+            if chain is None or not is_small:
+                (order,) = independent_starts(graph, gamma, 1, rng, levels)
+                chain = SwapChain(rules_for(graph, order, levels), order, gamma, rng)
+            chain.gamma = gamma
+            whole = OrderLikelihood.of(graph.edges[chain.run(3 * is_small).order], graph.n_nodes)
+            histories += whole.stretches([(self._seed.n_edges, graph.n_edges)])
+            gamma = maximise(histories[-1 - 3 * is_small :], gamma).gamma
+        found = maximise(histories[len(histories) // 2 :], gamma)
+        has_error = found.information > 0 and not found.at_bound
+        error = (_SHARE_KNOWN * found.information) ** -0.5 if has_error else math.nan
+        return SnapshotGamma(found.gamma, error, "stochastic EM")
+
+    @cached_property
+    def check(self) -> GoodnessOfFit | None:
+        if not self.is_checked:
+            return None
+        return check_model(
+            self.graph,
+            self.kernel.gamma,
+            self.check_rng,
+            gamma_known=self.given_gamma is not None,
+            times=self.times,
+            start=self.start,
+            grow=partial(_grow, self._seed.edges, np.repeat(np.arange(3), self._n_steps)),
+        )
+
+
+def _grow(seed: Ints, plan: Ints, gamma: float, _: int, rng: np.random.Generator) -> Ints:
+    return grow_to_plan(gamma, rng.permutation(plan), rng, seed.astype(np.int64))

@@ -1,0 +1,65 @@
+import itertools
+
+import enumeration
+import numpy as np
+import pytest
+from multigraphs import parse
+
+import graphage
+from graphage import Attachment, DirectedAttachment, InputError
+
+CLIQUE = np.array(list(itertools.combinations(range(15), 2)))
+
+
+@pytest.mark.parametrize("gamma", [-1, 1.5])
+def test_later_ranks_agree_with_enumeration(gamma):
+    edges = parse("0-1 1-2 0-1 2-3 3-0 3-3 3-4")
+    ranks, chance = enumeration.histories(edges, gamma)
+    exact = np.average(ranks, axis=0, weights=chance * (ranks[:, :2] < 2).all(axis=1))
+    history = graphage.date(edges, start=edges[:2], gamma=gamma, check=False)
+    assert history.rank == pytest.approx([0.5, 0.5, *exact[2:]], abs=0.05)
+    assert history.root_probability == pytest.approx([1 / 3] * 3 + [0, 0])
+    assert (history.sample(5)[:, :2] < 2).all()
+
+
+@pytest.mark.parametrize("model", [Attachment(0.5, 0.8), DirectedAttachment(0.3, 0.4, 0.3, 1, 2)])
+def test_growth_from_a_clique_is_fitted_and_dated(model):
+    edges, truth = model.grow(3200, np.random.default_rng(0), CLIQUE), np.arange(3200)
+    history = graphage.date(edges, start=CLIQUE, directed=model.directed)
+    assert history.model_fits
+    assert history.parameters["gamma"] == pytest.approx(model.gamma, abs=0.08)
+    covered = (history.rank_low <= truth) & (truth <= history.rank_high)
+    assert covered.mean() == pytest.approx(0.9, abs=0.025)
+    score = np.corrcoef(history.rank, truth)[0, 1]
+    assert history.expected_correlation == pytest.approx(score, abs=0.03)
+    assert set(history.oldest(15)["node"]) == set(range(15))
+
+
+@pytest.mark.parametrize("method", ["auto", "onion", "collapsed", "pretrained"])
+def test_a_start_that_the_data_lacks_is_added_last(method):
+    later = [("c", "d"), ("d", "e"), ("e", "a")]
+    history = graphage.date(later, start=[("a", "b"), ("b", "c")], method=method)
+    assert history.edges["source"].to_list() == list("cdeab")
+    assert history.rank[3:].tolist() == [0.5, 0.5]
+    assert history.rank[:3].min() >= 2
+
+
+def test_dates_and_a_start_hold_together():
+    edges = parse("0-1 1-2 2-0 2-3 0-4 4-5 1-6")
+    history = graphage.date(edges, start=edges[:3], times=[np.nan] * 3 + [5, 2, np.nan, np.nan])
+    assert history.rank[:3].tolist() == [1, 1, 1]
+    assert 3 <= history.rank[4] < history.rank[3]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"start": [(0, 1), (1, 2), (2, 3)]}, "no growth"),
+        ({"start": [(0, 1)], "root": 3}, "not in the starting network"),
+        ({"start": [(0, 9)], "weights": [1, 2, 3]}, "add those edges"),
+        ({"start": [(0, 1)], "method": "exact"}, "no starting network"),
+    ],
+)
+def test_a_start_that_cannot_be_used_is_refused(options, cause):
+    with pytest.raises(InputError, match=cause):
+        graphage.date([(0, 1), (1, 2), (2, 3)], **options)
