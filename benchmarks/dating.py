@@ -2,7 +2,6 @@
 
 import tempfile
 from functools import partial
-from pathlib import Path
 
 import igraph
 import polars as pl
@@ -11,8 +10,6 @@ from harness import Case, command
 
 import graphage
 
-SHARED = Path(__file__).parents[2] / "shared" / "data" / "dated"
-REAL = {1000: "ebola_2017.tsv", 100_000: "wiki_talk_lv.tsv.gz", 1_000_000: "sx_mathoverflow.tsv.gz"}
 SLOW_FOR_PEER = ("giant hub", "gamma 3", "star", "path")  # half a minute or far more at a million
 
 
@@ -36,14 +33,6 @@ def cases(n_edges, seed):
             partial(graphage.simulate, graphage.Attachment(gamma, 1), edges=n_edges, seed=seed),
             "igraph Barabasi",
             partial(igraph.Graph.Barabasi, n_edges + 1, 1, power=gamma, zero_appeal=0),
-        )
-    if n_edges in REAL and (SHARED / REAL[n_edges]).exists():
-        network = graphage.read(SHARED / REAL[n_edges])
-        yield Case(
-            f"date {REAL[n_edges]}",
-            partial(graphage.date, network, ignore_times=True),
-            "networkx onion_layers",
-            partial(onion_layers, network.edges),
         )
 
 

@@ -1,5 +1,7 @@
 """Inputs of several shapes, and the peer for dating."""
 
+import math
+
 import networkx as nx
 import numpy as np
 
@@ -17,6 +19,21 @@ def small_components(size, seed):
     return np.concatenate([piece + 11 * index for index in range(size // 10)])
 
 
+def triangles(size, seed):
+    """A stand-in for a real network: nodes age and close triangles, so no checked model fits."""
+    model = graphage.General({"degree": 0.7, "ageing": -0.3, "closure": 5}, new_chooser=0.2)
+    return graphage.simulate(model, edges=size, seed=seed).edges
+
+
+def clique(size, _):
+    return np.column_stack(np.triu_indices(math.isqrt(2 * size) + 2, 1))[:size]
+
+
+def complete_bipartite(size, _):
+    side = math.isqrt(size)
+    return np.column_stack(np.divmod(np.arange(side * side), side)) + np.array([0, side])
+
+
 SHAPES = {
     "tree": grown(0.5, 1),
     "cycles": grown(0.5, 0.75),
@@ -27,6 +44,9 @@ SHAPES = {
     "star": lambda size, _: np.column_stack([np.zeros(size, int), np.arange(1, size + 1)]),
     "path": lambda size, _: np.column_stack([np.arange(size), np.arange(1, size + 1)]),
     "small components": small_components,
+    "triangles": triangles,
+    "clique": clique,
+    "complete bipartite": complete_bipartite,
 }
 
 

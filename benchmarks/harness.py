@@ -1,17 +1,23 @@
 """Timing of a call beside its peer, in one run."""
 
+import argparse
 import ctypes
 import gc
+import os
 import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+
+from numba.core.dispatcher import Dispatcher
+
+_settings = SimpleNamespace(clock=time.perf_counter)
 
 
 @dataclass(frozen=True)
@@ -25,15 +31,46 @@ class Case:
     accuracy: Callable[[Any], str] | None = None
 
 
+def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """Read the command line, with the option that every benchmark has."""
+    parser.add_argument(
+        "--processor-time", action="store_true", help="for a busy machine, in place of wall time"
+    )
+    options = parser.parse_args()
+    if options.processor_time:
+        _settings.clock = lambda: time.process_time() + sum(os.times()[2:4])
+    return options
+
+
+def seconds(value: float) -> str:
+    return f"{value * 1e3:.3g} ms" if value < 0.1 else f"{value:.3g} s"
+
+
+def print_table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print Markdown, a row at a time."""
+    print("|", " | ".join(heads), "|\n|---|" + "--:|" * (len(heads) - 1))
+    for row in rows:
+        print("|", " | ".join(row), "|", flush=True)
+    print()
+
+
+def n_kernels() -> int:
+    """How many kernels this process has compiled or loaded."""
+    modules = [module for name, module in sys.modules.items() if name.startswith("graphage")]
+    found = (each for module in modules for each in vars(module).values())
+    return sum(len(each.signatures) for each in found if isinstance(each, Dispatcher))
+
+
 def best_time(call: Callable[[], Any], *, patience: float = 2.0) -> tuple[float, Any]:
-    """Return the best wall time of up to five calls, stopping after ``patience`` seconds."""
+    """Return the best time of up to five calls, stopping after ``patience`` seconds."""
     times: list[float] = []
     while len(times) < 5 and sum(times) < patience:
         result = None
         gc.collect()
-        started = time.perf_counter()
+        gc.freeze()  # or a peer that makes many objects would pay for scanning all of ours
+        started = _settings.clock()
         result = call()
-        times.append(time.perf_counter() - started)
+        times.append(_settings.clock() - started)
     return min(times), result
 
 
@@ -53,7 +90,7 @@ def peak_memory() -> Iterator[SimpleNamespace]:
     memory.megabytes = _megabytes(status.read_text(), "VmHWM") - before
 
 
-def command(*words: object) -> Callable[[], SimpleNamespace]:
+def command(*words: object, env: Mapping[str, str] | None = None) -> Callable[[], SimpleNamespace]:
     """A call that runs a graphage command in a new process, and returns its peak memory."""
     program = (
         "import sys; from graphage.cli import main; code = main();"
@@ -62,7 +99,9 @@ def command(*words: object) -> Callable[[], SimpleNamespace]:
 
     def run() -> SimpleNamespace:
         line = [sys.executable, "-c", program, *map(str, words)]
-        done = subprocess.run(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+        done = subprocess.run(
+            line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=env, check=True
+        )
         return SimpleNamespace(peak_megabytes=_megabytes(done.stderr.decode(), "VmHWM"))
 
     return run

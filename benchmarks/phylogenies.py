@@ -1,14 +1,16 @@
 """Dating a phylogeny from its tips, beside TreeTime if it is installed, and dating an outbreak."""
 
 import sys
+import tempfile
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from harness import Case
+from harness import Case, command
 
 import graphage
+from graphage.io.writers.export import write_network
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import dated_trees
@@ -31,6 +33,9 @@ def cases(n_edges, seed):
         partial(by_treetime, truth) if has_peer else None,
         accuracy=partial(_covered, truth.time, ~truth.is_tip),
     )
+    with tempfile.TemporaryDirectory() as folder:
+        write_network(truth.network(truth.tip_dates), Path(folder, "tree.nwk"))
+        yield Case("graphage date, a phylogeny", command("date", Path(folder, "tree.nwk")))
     truth = dated_trees.outbreak(n_edges + 1, rng)
     is_hidden = rng.random(n_edges + 1) < 0.25
     yield Case(

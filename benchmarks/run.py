@@ -9,21 +9,18 @@ import secrets
 from importlib import import_module
 from pathlib import Path
 
-from harness import best_time, peak_memory
+import harness
+from harness import best_time, peak_memory, print_table, seconds
 
-HELPERS = {"graphs", "harness", "run"}
+HELPERS = {"cores", "first_run", "graphs", "harness", "real_networks", "run"}
 TOPICS = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - HELPERS)
 
 
-def seconds(value):
-    return f"{value * 1e3:.3g} ms" if value < 0.1 else f"{value:.3g} s"
-
-
 def row(case, n_edges, peer_times):
-    if n_edges <= 100_000:
-        case.ours()  # loads or compiles its kernels
-    with peak_memory() as memory:
-        ours, result = best_time(case.ours)
+    kernels = -1
+    while kernels < (kernels := harness.n_kernels()):  # again, if the call had to load any
+        with peak_memory() as memory:
+            ours, result = best_time(case.ours, patience=1.0)
     peer = ratio = ""
     if case.peer is not None and n_edges < 10_000_000:
         if case.peer not in peer_times:
@@ -36,23 +33,25 @@ def row(case, n_edges, peer_times):
     return case.name, f"{n_edges:,}", seconds(ours), f"{peak:,.0f} MB", peer, ratio, accuracy
 
 
+def rows(options):
+    for topic in options.topics:
+        for n_edges in options.sizes:
+            peer_times = {}
+            for case in import_module(topic).cases(n_edges, options.seed):
+                if re.search(options.only, case.name):
+                    yield row(case, n_edges, peer_times)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--topics", nargs="+", choices=TOPICS, default=TOPICS)
     parser.add_argument("--sizes", nargs="+", type=int, default=[1000, 100_000, 1_000_000])
     parser.add_argument("--only", default="", help="a pattern that the names of cases must match")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: fresh")
-    options = parser.parse_args()
+    options = harness.parse(parser)
     print(f"Seed {options.seed}\n")
-    print(
-        "| call | edges | time | memory | peer | ratio | accuracy |\n|---|--:|--:|--:|---|--:|---|"
-    )
-    for topic in options.topics:
-        for n_edges in options.sizes:
-            peer_times = {}
-            for case in import_module(topic).cases(n_edges, options.seed):
-                if re.search(options.only, case.name):
-                    print("|", " | ".join(row(case, n_edges, peer_times)), "|", flush=True)
+    heads = ["Call", "Edges", "Time", "Memory", "Peer", "Ratio", "Accuracy"]
+    print_table(heads, rows(options))
 
 
 if __name__ == "__main__":
