@@ -8,6 +8,7 @@ import tarfile
 import zipfile
 
 import networkx as nx
+import polars as pl
 import pytest
 from labelled import listed, node_times, pairs, roots
 
@@ -321,3 +322,12 @@ def test_limits(read, monkeypatch, limit, value, content, message):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+def test_a_parquet_file_from_an_untidy_spreadsheet(tmp_path):
+    rows = [("a", "b", "3"), (None, None, None), ("b ", "c", "n/a"), ("c", "a", "1")]
+    pl.DataFrame(rows, ["source", "target", "count"], orient="row").write_parquet(tmp_path / "e")
+    network = graphage.read(tmp_path / "e")
+    assert (network.n_edges, network.n_nodes, network.weights) == (3, 4, None)
+    assert "row 2, column 'count'" in " ".join(network.notes)
+    assert "only by spaces" in " ".join(network.notes)

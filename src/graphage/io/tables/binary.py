@@ -58,7 +58,13 @@ def parquet_table(document: Document) -> Table:
     with _parsing(document, "Parquet file"), _any_time_zone():
         rows = pl.scan_parquet(document.content)
         limits.require_edges(document.name, rows.select(pl.len()).collect().item())
-        return table_from_frame(rows, document.name)
+        table = table_from_frame(rows, document.name)
+    # A table that came from a spreadsheet keeps its empty rows.
+    if not table.columns or not all(column.has_nulls() for column in table.columns):
+        return table
+    return table.filter(
+        pl.select(pl.any_horizontal(map(pl.Series.is_not_null, table.columns))).to_series()
+    )
 
 
 @contextmanager

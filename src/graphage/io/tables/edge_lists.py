@@ -125,6 +125,13 @@ def _number_nodes(source: pl.Series, target: pl.Series, notes: list[str]) -> tup
             )
             edges = number_text(spelling, spelling)[0][:, 0][edges]
             labels = labels.filter(spelling.is_first_distinct())
+    if (labels.str.starts_with(" ") | labels.str.ends_with(" ")).any():
+        alike = labels.filter(labels.str.strip_chars(" ").is_duplicated())
+        if len(alike):
+            notes.append(
+                f"{len(alike):,} labels, such as {alike[0]!r}, differ from another only by spaces "
+                "at their ends. They are separate nodes; trim them if they are not meant to be."
+            )
     return edges, labels
 
 

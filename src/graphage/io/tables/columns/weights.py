@@ -42,7 +42,7 @@ def find_weights(
     for pattern in _NAMES:
         for at, name in enumerate(table.header):
             is_named = at not in taken and re.fullmatch(pattern, " ".join(words(name)))
-            if is_named and (counts := read_counts(table, at)) is not None:
+            if is_named and (counts := read_counts(table, at, notes)) is not None:
                 notes.append(
                     f"Took {table.title(at)} for how often each pair met; if it is not, give "
                     "--weight none."
@@ -79,10 +79,15 @@ def read_weights(table: Table, at: int) -> Floats:
     return weights
 
 
-def read_counts(table: Table, at: int) -> Floats | None:
-    """Read a column if it holds whole positive numbers that are not all 1."""
+def read_counts(table: Table, at: int, notes: list[str] | None = None) -> Floats | None:
+    """Read a column if it holds whole positive numbers that are not all 1.
+
+    If a cell is no such number, ``notes`` gets to know which.
+    """
     try:
         counts = read_weights(table, at)
-    except InputError:
+    except InputError as error:
+        if notes is not None:
+            notes.append(f"No weights were read. {error}")
         return None
     return counts if (counts == np.round(counts)).all() and counts.max() > 1 else None
