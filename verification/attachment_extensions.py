@@ -1,6 +1,6 @@
 """Are m and departure of the undirected model recovered, and what does ignoring them cost?
 
-On timed histories of 100,000 edges, 400 in each setting:
+On timed histories of 100,000 edges (5,000 under a steeply falling kernel), 400 in each setting:
 
 - every estimate's bias is within three Monte Carlo errors plus a quarter of its spread;
 - 95% intervals cover 92 to 98%;
@@ -65,6 +65,7 @@ if __name__ == "__main__":
     run = Run(__doc__)
     for model, extensions in SETTINGS:
         recovery(run, model, extensions, run.count(100_000, 10_000))
+    recovery(run, Attachment(-6, 0.4, m=1.5), ["m"], run.count(5000, 1000))
     snapshots(run, run.count(100_000, 3000))
     if not run.quick:
         cost_of_ignoring(run, 100_000)

@@ -115,3 +115,9 @@ def test_mistakes_are_named():
     for name, value in ("m", 0.5), ("m", math.inf), ("departure", 1), ("departure", "half"):
         with pytest.raises(InputError, match=name):
             Attachment(**{name: value})
+
+
+def test_closures_that_pass_for_a_newcomers_edges_are_allowed_for():
+    found = graphage.fit(graphage.simulate(Attachment(-8, 0.5), edges=6000), extensions="m")
+    assert found.parameters["m"] < 1 + 3 * found.standard_errors["m"]
+    assert found.parameters["b"] == pytest.approx(0.5, abs=3 * found.standard_errors["b"])

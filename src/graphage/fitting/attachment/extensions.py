@@ -25,6 +25,10 @@ RANGES = {
 _CURVATURE_STEPS = np.array([0.01, 0.002])
 _FEWEST_FOR_DEPARTURE = 20
 _STEEPEST_FOR_DEPARTURE = 1.15
+# The likelihood takes as known how many silent nodes remain, though that doubt is common to them
+# all. On simulations of any size and gamma, it raises departure's variance by this times its root.
+_DEPENDENCE = 0.45
+_STEEP = -3.0
 _LARGEST_TWIN = 100_000
 
 
@@ -36,7 +40,37 @@ def fit_history(
         times = np.where(start, -np.inf, times)
     n_given = 0 if start is None else int(start.sum())
     steps = Steps.of(_in_order(edges, times, rng), n_given, runs="m" in names)
-    return steps, _fit_steps(steps, names)
+    fitted = _fit_steps(steps, names)
+    if "m" in names and -GAMMA_BOUND < fitted[0]["gamma"] < _STEEP and CLOSURE in steps.kind:
+        fitted = _corrected(fitted, min(len(edges), _LARGEST_TWIN), names, rng)
+    return steps, fitted
+
+
+def _corrected(fitted: Fitted, size: int, names: set[str], rng: np.random.Generator) -> Fitted:
+    """Find the model whose twins give these estimates, and add the twins' noise to the errors.
+
+    A steeply falling kernel sends closures to the newcomer, where they pass for its own edges.
+    """
+    values, errors = fitted
+    free = [name for name in RANGES if not math.isnan(values.get(name, math.nan))]
+    point = raw = np.array([values[name] for name in free])
+    low, high = np.array([RANGES[name] for name in free]).T
+
+    def refit_twin(twin_rng: np.random.Generator) -> list[float]:
+        twin = Attachment(**dict(zip(free, point.tolist(), strict=True))).grow(size, twin_rng)
+        found = _fit_steps(Steps.of(twin), names)[0]
+        return [found[name] for name in free]
+
+    for n_twins in (2, 2, 4, 12):
+        refitted = np.array(parallel.run_each(refit_twin, rng.spawn(n_twins)))
+        refitted = np.where(np.isnan(refitted), raw, refitted)
+        point = np.clip(point + raw - refitted.mean(axis=0), low, high)
+    noise = refitted.std(axis=0, ddof=1) / math.sqrt(n_twins)
+    return (
+        values | dict(zip(free, point.tolist(), strict=True)),
+        {name: math.hypot(errors[name], each) for name, each in zip(free, noise, strict=True)}
+        | {name: math.nan for name in values if name not in free},
+    )
 
 
 def spreads_of(fitted: Fitted) -> dict[str, Spread]:
@@ -51,9 +85,6 @@ def spreads_of(fitted: Fitted) -> dict[str, Spread]:
 def extension_notes(steps: Steps, values: dict[str, float]) -> list[str]:
     """Say which extensions are absent, or could not be estimated well."""
     applies = {
-        "With gamma so low, closures pass for a newcomer's edges, and errors are too small.": (
-            "m" in values and values["gamma"] < -3 and CLOSURE in steps.kind
-        ),
         f"departure has no estimate: that takes {_FEWEST_FOR_DEPARTURE} nodes, and gamma below "
         f"{_STEEPEST_FOR_DEPARTURE}, so that no one node draws most edges.": (
             math.isnan(values.get("departure", 0))
@@ -186,6 +217,7 @@ def _maximise(steps: Steps, with_departure: bool) -> tuple[Floats, Floats]:
     information = len(steps.kind) * _curvature(loss, inside, step)
     variance = np.linalg.pinv(information).diagonal()
     errors = np.sqrt(np.where(variance > 0, variance, np.nan))
+    errors[1:] *= np.sqrt(1 + _DEPENDENCE * np.sqrt(peak[1:]))
     if abs(peak[0]) >= GAMMA_BOUND:
         errors[0] = math.nan
     return peak, errors

@@ -52,7 +52,7 @@ _FEWEST_SIMULATIONS = 12
 _LEAST_SPREAD = 0.001  # around a giant hub, spreads are tiny and their tails are long
 _LEAST_SPREAD_OF_PAIRING = 0.25  # in a sparse graph it would only repeat the concentration
 _GAMMA_OF_EVEN_DEGREES = -1.0
-_FEW_NODES = 10  # so few degrees say next to nothing of gamma
+_FEWEST_EVEN = 10  # nodes; fewer have even degrees by chance
 _MOST_TASKS = 20
 
 _NAMES = (*(statistic.name for statistic in STATISTICS), *TIMING_STATISTICS)
@@ -112,7 +112,7 @@ def check_model(
         graph, shares = Graph.of(edges), shares_of_history(tie_ends)
     size = max(_SPREAD_EDGES, _SPREAD_NODES * graph.n_edges // graph.n_nodes)
     size = min(size, graph.n_edges) if start is None else graph.n_edges
-    if not gamma_known and graph.n_nodes >= _FEW_NODES and np.ptp(graph.degree) <= 1:
+    if not gamma_known and graph.n_nodes >= _FEWEST_EVEN and np.ptp(graph.degree) <= 1:
         # Degrees as even as a chain's send the estimate to its bound, where the model leaves
         # nothing to chance. That is no fit: a gamma that the degrees can measure must do.
         gamma, gamma_known = max(gamma, _GAMMA_OF_EVEN_DEGREES), True
@@ -132,7 +132,7 @@ def _plausible_gammas(estimate: float, n_nodes: int) -> tuple[float, ...]:
     if estimate > 1.1:
         return estimate, 1 + 0.75 * (estimate - 1), 1 + 0.3 * (estimate - 1)
     others = [1.3 * estimate, 2.5 * estimate] if estimate < -2.5 else []
-    others += [0.0, 1.0] if n_nodes < _FEW_NODES else []
+    others += [0.0, 1.0] if n_nodes <= 3 else []
     return tuple(dict.fromkeys(max(each, -GAMMA_BOUND) for each in (estimate, *others)))
 
 
