@@ -10,7 +10,6 @@ import numba
 import numpy as np
 
 from graphage.arrays import Floats, Ints
-from graphage.components import degrees
 from graphage.errors import InputError
 
 _BATCH = 4_000_000  # edges between returns to Python, which lets Ctrl-C through
@@ -96,27 +95,31 @@ def _grow_edges(
     start = np.array([[0, 1]]) if start is None else start
     edges = np.empty((n_edges, 2), np.int64)
     edges[: len(start)] = start
-    degree = degrees(edges[: len(start)], int(start.max()) + 1)
-    lowest = _band_limits(gamma, 2 * n_edges)
+    degree = np.bincount(start.ravel())
+    bands = _bands(gamma, 2 * n_edges)
     by_degree = np.argsort(-degree, kind="stable")
     seats = np.empty((len(degree) + 2 * (n_edges - len(start)), 2), np.int32)
     seats[: len(degree), 0] = by_degree
     seats[: len(degree), 1] = degree[by_degree]
-    band_end = np.searchsorted(-degree[by_degree], -lowest, side="right")
+    band_end = np.searchsorted(-degree[by_degree], -bands[0], side="right")
     for first in range(0, n_edges - len(start), _BATCH):
         batch = slice(first, first + _BATCH)
-        _grow(edges[len(start) :][batch], plan[batch], seats, band_end, lowest, gamma, b, rng)
+        _grow(edges[len(start) :][batch], plan[batch], seats, band_end, *bands, gamma, b, rng)
     return edges
 
 
 @lru_cache(maxsize=8)
-def _band_limits(gamma: float, largest_degree: int) -> Ints:
-    """Cut the degrees into bands within which the kernel changes by a factor of 2 at most."""
+def _bands(gamma: float, largest_degree: int) -> tuple[Ints, Floats, Floats]:
+    """Cut the degrees into bands within which the kernel changes by a factor of 2 at most.
+
+    Returns each band's lowest degree and its heaviest, and the weights of small degrees.
+    """
     ratio = 2.0 ** min(1 / abs(gamma), 40) if gamma else math.inf
     lowest = [1]
     while lowest[-1] <= largest_degree:
         lowest.append(int(min(max(lowest[-1] * ratio, lowest[-1] + 1), largest_degree + 1)))
-    return np.array(lowest)
+    peak_degree = np.array(lowest[1:]) - 1.0 if gamma > 0 else np.array(lowest[:-1], float)
+    return np.array(lowest), peak_degree, np.arange(1.0, 257.0) ** np.clip(gamma, -100, 100)
 
 
 @numba.njit(cache=True, nogil=True, inline="always")
@@ -139,6 +142,8 @@ def _grow(
     seats: Ints,
     band_end: Ints,
     lowest: Ints,
+    peak_degree: Floats,
+    small_weight: Floats,
     gamma: float,
     b: float,
     rng: np.random.Generator,
@@ -147,9 +152,7 @@ def _grow(
 
     ``seats`` holds (node, degree), highest band first; band j ends at ``band_end[j]``.
     """
-    peak_degree: Floats = (lowest[1:] - 1.0) if gamma > 0 else lowest[:-1] * 1.0
     peak_weight = np.zeros(len(peak_degree))
-    small_weight = np.arange(1.0, 257.0) ** gamma
     top, bottom, lightest, scaled_to = 0, 0, 0, -1
     total = -1.0  # negative when it has to be summed afresh
     picked_seat = np.zeros(2, np.int64)

@@ -1,5 +1,6 @@
 """The statistics of a graph's shape that matter for dating, each in linear time."""
 
+import math
 from typing import Literal, NamedTuple
 
 import numba
@@ -54,7 +55,34 @@ def shape_statistics(graph: Graph, rng: np.random.Generator) -> Floats:
     [0.75, 0.0, 0.25, 0.0, 3.0, -0.97, 2.0]
     """
     offset, neighbour, _ = graph.adjacency
-    return _measure(offset, neighbour, graph.degree, onion_layers(graph), graph.n_closures > 0, rng)
+    degree, layer, n_edges = graph.degree, onion_layers(graph), graph.n_edges
+    census, layers = np.bincount(degree, minlength=8), np.bincount(layer)
+    log_of = np.log(np.maximum(np.arange(max(len(census), len(layers))), 1))
+    scratch = np.zeros((2, graph.n_nodes if graph.n_closures else 0), np.int32)
+    products, shared, repeats, loop_ends, log_multiplicity = (
+        total / (2 * n_edges)
+        for total in _sum_over_ends(offset, neighbour, degree, log_of, *scratch, rng)
+    )
+    log_degree = log_of[: len(census)]
+    weighted = census * np.arange(len(census)) * log_degree / (2 * n_edges)
+    mean = weighted.sum()
+    # The 0.01 keeps the correlation steady when nearly all degrees are equal.
+    variance = (weighted * log_degree).sum() - mean**2 + 0.01
+    return np.array(
+        [
+            mean,
+            *census[1:4] / graph.n_nodes,
+            census[4:8].sum() / graph.n_nodes,
+            degree.max(),
+            (products - mean**2) / variance,
+            len(layers) - 1,
+            math.exp((layers * log_of[: len(layers)]).sum() / graph.n_nodes),
+            2 * shared,
+            repeats,
+            loop_ends,
+            1 + n_edges * max(log_multiplicity + math.log(2 * n_edges) - 2 * mean, 0),
+        ]
+    )
 
 
 def steady(values: Floats) -> Floats:
@@ -74,45 +102,32 @@ def natural(steadied: Floats) -> Floats:
 
 
 @numba.njit(cache=True, nogil=True)
-def _measure(
+def _sum_over_ends(
     offset: Ints,
     neighbour: Ints,
     degree: Ints,
-    layer: Ints,
-    has_cycles: bool,
+    log_of: Floats,
+    seen_from: Ints,
+    multiplicity: Ints,
     rng: np.random.Generator,
-) -> Floats:
-    n_nodes, n_edges = len(degree), len(neighbour) // 2
-    largest, depth = 0, 0
-    for node in range(n_nodes):
-        largest, depth = max(largest, degree[node]), max(depth, layer[node])
-    log_of = np.zeros(max(largest, depth) + 1, np.float32)
-    for value in range(1, len(log_of)):
-        log_of[value] = np.log(value)
-    with_degree = np.zeros(9)
-    log_layer, log_degree, squares, products = 0.0, 0.0, 0.0, 0.0
-    shared, repeats, loop_ends, log_multiplicity = 0.0, 0, 0, 0.0
-    multiplicity = np.zeros(n_nodes if has_cycles else 0, np.int32)
-    seen_from = np.full(n_nodes if has_cycles else 0, -1, np.int32)
-    for node in range(n_nodes):
-        own = np.float64(log_of[degree[node]])
-        with_degree[min(degree[node], 8)] += 1
-        log_layer += log_of[layer[node]]
-        log_degree += degree[node] * own
-        squares += degree[node] * own * own
+) -> tuple[float, float, float, float, float]:
+    """The two scratch arrays are empty for a forest, which has only the first sum."""
+    products, shared, repeats, loop_ends, log_multiplicity = 0.0, 0.0, 0.0, 0.0, 0.0
+    for node in range(len(degree)):
+        own, mark = log_of[degree[node]], node + 1
         if degree[node] == 1:
             continue
         for end in range(offset[node], offset[node + 1]):
             products += own * log_of[degree[neighbour[end]]]
-        if not has_cycles:
+        if not len(seen_from):
             continue
         for end in range(offset[node], offset[node + 1]):
             other = neighbour[end]
-            is_repeat = seen_from[other] == node
+            is_repeat = seen_from[other] == mark
             loop_ends += other == node
             repeats += is_repeat & (other != node)
             multiplicity[other] = multiplicity[other] * is_repeat + 1
-            seen_from[other] = node
+            seen_from[other] = mark
         for end in range(offset[node], offset[node + 1]):
             other = neighbour[end]
             log_multiplicity += log_of[multiplicity[other]]
@@ -124,25 +139,8 @@ def _measure(
             hits = 0
             for _ in range(n_probes):
                 third = neighbour[offset[other] + place]
-                hits += (seen_from[third] == node) & (third != node) & (third != other)
+                hits += (seen_from[third] == mark) & (third != node) & (third != other)
                 place = place + 1 if place + 1 < size else 0
             # An edge between equal degrees is met from both ends.
             shared += hits / n_probes * (0.5 if size == degree[node] else 1.0)
-    mean = log_degree / (2 * n_edges)
-    # The 0.01 keeps the correlation steady when nearly all degrees are equal.
-    variance = squares / (2 * n_edges) - mean * mean + 0.01
-    values = np.empty(13)
-    values[0] = mean
-    for small in range(1, 4):
-        values[small] = with_degree[small] / n_nodes
-    values[4] = (with_degree[4] + with_degree[5] + with_degree[6] + with_degree[7]) / n_nodes
-    values[5] = largest
-    values[6] = (products / (2 * n_edges) - mean * mean) / variance
-    values[7] = depth
-    values[8] = np.exp(log_layer / n_nodes)
-    values[9] = shared / n_edges
-    values[10] = repeats / (2 * n_edges)
-    values[11] = loop_ends / (2 * n_edges)
-    information = log_multiplicity / 2 + n_edges * (np.log(2 * n_edges) - 2 * mean)
-    values[12] = 1 + max(information, 0.0)
-    return values
+    return products, shared, repeats, loop_ends, log_multiplicity

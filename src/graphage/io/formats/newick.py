@@ -16,6 +16,7 @@ from graphage.io.time_parsing import ParsedTimes, parse_times
 from graphage.network import Network, counted
 
 _STATEMENT = re.compile(rf"(?:(?<![^\s(),=]){QUOTED}|{COMMENT}|[^;\['\"]++|[^;])*+(?:;|\Z)")
+_REST = re.compile(r"[^;]*+;?")  # quicker, where no quote or comment can hide a semicolon
 _NOTHING = re.compile(rf"(?:[\s;]|{COMMENT})*+")
 _WORD = re.compile(rf"{COMMENT}|({QUOTED}|[=,;]|[^\s=,;\[]+)")
 _SUPPORT = r"^[-+]?[0-9.]+([eE][-+]?[0-9]+)?(/[0-9.]*)*$"
@@ -82,7 +83,8 @@ def _numbered_taxa(document: Document, tree: Tree, start: int) -> dict[str, str]
 
 
 def _statements(document: Document, start: int) -> Iterator[re.Match[str]]:
-    return _STATEMENT.finditer(document.text, start)
+    is_last = document.text.find(";", start) == len(document.text.rstrip()) - 1
+    return (_REST if is_last else _STATEMENT).finditer(document.text, start)
 
 
 def _unquote(name: str) -> str:
@@ -185,14 +187,16 @@ def _dates(document: Document, comments: pl.Series, names: list[str | None]) -> 
     if not options.wants_times or (options.time is None and not comments.count()):
         return None
     keys = _DATE_KEYS if options.time is None else [str(options.time)]
-    found = {key: comments.str.extract(_annotation(key)).str.strip_chars("\"'") for key in keys}
-    key = max(found, key=lambda key: found[key].count())
-    if not found[key].count():
+    counts = {key: comments.str.contains(_annotation(key)).sum() for key in keys}
+    key = max(counts, key=counts.__getitem__)
+    if not counts[key]:
         if options.time is not None:
             raise InputError(f"No node in {document.name} is annotated with {key}=; check --time.")
         return None
+    # A whole match is found several times as fast as a group in it.
+    found = comments.str.extract_all(_annotation(key)).list.first()
     dates = parse_times(
-        found[key],
+        found.str.splitn("=", 2).struct[1].str.strip_chars_start().str.strip_chars("\"'"),
         lambda node: f"{document.name}, node {shown(names[node] or node)}",
         options.date_format,
     )
