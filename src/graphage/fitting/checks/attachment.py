@@ -4,12 +4,13 @@ The graph is compared with simulations that have its numbers of nodes, edges and
 ``b`` plays no part. The test statistic is the largest standardised gap, and each simulation,
 set against the others, shows how large that gap gets by chance. Times add statistics of their own.
 
-A large graph affords only a few simulations of its own size. They give each statistic's centre,
-which above gamma = 1 follows no simple law of size, and smaller simulations give its spread. The
-spread is not scaled down, so the test stops growing stricter: it rejects what would show in a
-network of that smaller size, and lets pass what is too slight to affect dating.
+A large graph affords only a few simulations of its own size (at most a million edges, unless gamma
+is above 1, where no simple law of size holds). They give each statistic's centre, and smaller ones
+give its spread. The spread is not scaled down, so the test stops growing stricter: it rejects what
+would show in a network of that smaller size, and lets pass what is too slight to affect dating.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -46,6 +47,7 @@ FALSE_ALARMS = 0.01
 
 _SPREAD_EDGES = 10_000
 _SPREAD_NODES = 200  # a dense graph needs more edges than that to show its spread
+_LARGEST_TWIN, _NEARLY_LINEAR = 1_000_000, 1.02  # up to this gamma, trends carry on beyond
 _EDGE_BUDGET = 400_000
 _MOST_SIMULATIONS = 199
 _FEWEST_SIMULATIONS = 12
@@ -121,7 +123,9 @@ def check_model(
         grower = partial(grow or partial(grow_alike, shares_of_steps(graph, tried, rng)), tried)
         # Above 1, concentration says more about the hub's luck than about gamma.
         fixed = gamma_known or tried > 1.1
-        checks.append(ModelCheck(*_compare(graph, shares, grower, size, rng, fixed)))
+        is_regular = tried <= _NEARLY_LINEAR and size == _SPREAD_EDGES and times is None
+        sizes = size, min(graph.n_edges, _LARGEST_TWIN) if is_regular else graph.n_edges
+        checks.append(ModelCheck(*_compare(graph, shares, grower, sizes, rng, fixed)))
         if checks[-1].model_fits:
             return checks[-1]
     return checks[0]
@@ -140,15 +144,18 @@ def _compare(
     graph: Graph,
     shares: Floats | None,
     grow: Grower,
-    size: int,
+    sizes: tuple[int, int],
     rng: np.random.Generator,
     gamma_known: bool,
 ) -> tuple[float, tuple[Comparison, ...]]:
-    """Return the p-value of the graph among those that ``grow`` makes, and each comparison."""
-    n_edges = graph.n_edges
+    """Return the p-value of the graph among those that ``grow`` makes, and each comparison.
+
+    ``sizes`` are those of the simulations that give the spread, and of those that give the centre.
+    """
+    n_edges, (size, largest) = graph.n_edges, sizes
     count = int(np.clip(_EDGE_BUDGET // size, _FEWEST_SIMULATIONS, _MOST_SIMULATIONS))
     n_full = 0 if size == n_edges else int(np.clip(_EDGE_BUDGET // (2 * n_edges), 1, 8))
-    batches = [(n_edges, 1)] * n_full
+    batches = [(largest, 1)] * n_full
     batches += [(size, len(runs)) for runs in np.array_split(range(count), min(count, _MOST_TASKS))]
     tasks = [partial(_measure, graph, shares, *rng.spawn(1))]
     tasks += [
@@ -160,8 +167,9 @@ def _compare(
     floor = _resolution(null.mean(axis=0), size, graph.n_nodes * size / n_edges)
     centre_error = 1 / count
     if n_full:
-        null += full.mean(axis=0) - null.mean(axis=0)
-        centre_error = 1 / n_full
+        onwards = math.log(n_edges / largest) / math.log(largest / size)
+        null += _carried_on(null.mean(axis=0), full.mean(axis=0), onwards) - null.mean(axis=0)
+        centre_error = (1 + onwards) ** 2 / n_full
     steadied = np.vstack([steady(observed), null])
     if not gamma_known and not n_full:
         steadied = _given_concentration(steadied)
@@ -173,6 +181,14 @@ def _compare(
         )
     )
     return p_value, tuple(comparisons)
+
+
+def _carried_on(small: Floats, large: Floats, onwards: float) -> Floats:
+    """Continue the change from one size to another; a share that dwindles does so as a power."""
+    centre = large + onwards * (large - small)
+    falling = SHARES[large[SHARES] < small[SHARES]]
+    centre[falling] = large[falling] * (large[falling] / small[falling]) ** onwards
+    return centre
 
 
 def largest_gap_test(
