@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from graphage import parallel
 from graphage.arrays import Flags, Floats, Ints
 from graphage.posterior.beta import Shares, beta_interval, beta_share_below
 from graphage.structure.graph import Graph
 
 _ENOUGH_TO_COUNT = 2000  # draws that give a probability to about 0.01
+_AT_ONCE = 32_768  # laws, so that their intervals are worked out in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,17 @@ class Marginals:
     @cached_property
     def interval(self) -> tuple[Floats, Floats]:
         """The ends of each central 90% interval."""
+        count = 1 + len(self.mean) // _AT_ONCE
+        pieces = zip(
+            *(np.array_split(each, count) for each in (self.mean, self.variance)), strict=True
+        )
+        parts = (Marginals(*piece, self.n_edges) for piece in pieces)
+        low, high = map(
+            np.concatenate, zip(*parallel.on_threads(Marginals._ends, parts), strict=True)
+        )
+        return low, high
+
+    def _ends(self) -> tuple[Floats, Floats]:
         low, high = (np.floor(end * self.n_edges) for end in beta_interval(*self.as_shares()))
         certain = self.variance < 1e-9
         low = np.where(certain, self.mean, np.minimum(low, self.mean))

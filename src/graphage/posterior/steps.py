@@ -40,6 +40,12 @@ class Steps(NamedTuple):
     def nodes_per_edge(self) -> float:
         return float(self.share[NEW_SOURCE:].sum() + self.share[PAIR])
 
+    @property
+    def excess_pairs(self) -> float:
+        """The share of steps whose ends are both new, beyond what independent ends would give."""
+        closure, source, target, pair, _ = self.share
+        return float(max(closure * pair - source * target, 0) / (closure + source + target + pair))
+
     def marked(self, graph: Graph) -> Graph:
         """The graph, with edges no longer interchangeable if direction tells them apart."""
         if not self.are_directed:

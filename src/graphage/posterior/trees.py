@@ -108,7 +108,7 @@ def _root_chances(parent: Ints, size: Ints, top_is_root: Flags) -> tuple[Ints, F
     return tree, chance
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=True, nogil=True, error_model="numpy")
 def _age_moments(
     parent: Ints, edge: Ints, size: Ints, tree: Ints, tree_size: Ints, root_chance: Floats
 ) -> tuple[Floats, Floats]:

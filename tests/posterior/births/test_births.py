@@ -62,7 +62,7 @@ def test_a_graph_with_cycles_matches_the_swap_chain(gamma, starts):
 def test_steep_kernels_are_calibrated(gamma, b):
     rng, truth = np.random.default_rng(3), np.arange(20_000)
     graph = Graph.of(Attachment(gamma, b).grow(len(truth), rng))
-    found = CalibratedPosterior(graph, gamma, b, rng)
+    found = CalibratedPosterior(graph, Attachment(gamma, b), rng)
     low, high = found.edges.interval
     assert np.mean((low <= truth) & (truth <= high)) == pytest.approx(0.9, abs=0.025)
     assert correlation(found.edges.mean, truth) > correlation(onion_ranks(graph), truth)
@@ -85,7 +85,7 @@ def test_dense_graphs_under_a_steep_kernel_are_calibrated_on_average():
     rng, truth, covered = np.random.default_rng(3), np.arange(20_000), []
     for _ in range(4):
         graph = Graph.of(Attachment(-8, 0.3).grow(len(truth), rng))
-        found = CalibratedPosterior(graph, -8, 0.3, rng)
+        found = CalibratedPosterior(graph, Attachment(-8, 0.3), rng)
         low, high = found.edges.interval
         covered.append(np.mean((low <= truth) & (truth <= high)))
         assert correlation(found.edges.mean, truth) > correlation(onion_ranks(graph), truth)

@@ -5,6 +5,7 @@ import numpy as np
 from graphage.dating.evidence import Evidence
 from graphage.dating.priors.attachment import CONDENSING, DENSE
 from graphage.dating.result import Dating
+from graphage.models.attachment import Attachment
 from graphage.posterior.births.calibrated import CalibratedPosterior
 from graphage.posterior.births.posterior import BirthPosterior
 
@@ -17,4 +18,6 @@ def run(evidence: Evidence, rng: np.random.Generator, *, doubted: bool = False) 
     lowest_gamma = -0.25 if graph.n_edges > 20_000 else -1.5
     if gamma > CONDENSING or (not doubted and gamma >= lowest_gamma and b >= DENSE):
         return model.dating("collapsed", BirthPosterior(graph, gamma, rng, start=model.start))
-    return model.dating("collapsed", CalibratedPosterior(graph, gamma, b, rng, model.start))
+    return model.dating(
+        "collapsed", CalibratedPosterior(graph, Attachment(gamma, b), rng, model.start)
+    )

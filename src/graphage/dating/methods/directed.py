@@ -8,11 +8,13 @@ from graphage.dating.result import Dating
 from graphage.models.directed import SCENARIOS
 from graphage.posterior.after_start import AfterStart
 from graphage.posterior.base import Posterior
+from graphage.posterior.births.calibrated import CalibratedPosterior
 from graphage.posterior.births.posterior import BirthPosterior
 from graphage.posterior.steps import Steps
 from graphage.posterior.swaps.posterior import SwapPosterior
 
 _SMALL = 600  # edges
+_FEW_EXCESS_PAIRS = 0.02  # beyond this share of the steps, the birth chain's error shows
 
 
 def objection(evidence: Evidence) -> str | None:
@@ -29,12 +31,15 @@ def run(evidence: Evidence, rng: np.random.Generator) -> Dating:
     graph, model, start = evidence.graph, evidence.directed_model, evidence.start
     fitted = model.fitted
     steps = Steps.of(fitted, graph.n_edges)
+    is_rough = steps.excess_pairs > _FEW_EXCESS_PAIRS
     posterior: Posterior
     if evidence.dates is not None:
         dates = evidence.dates.bounds
         posterior = SwapPosterior(graph, 1.0, rng, dates=dates, steps=steps, start=start)
-    elif graph.n_edges <= _SMALL:
+    elif graph.n_edges <= (5 * _SMALL if is_rough else _SMALL):
         posterior = SwapPosterior(graph, 1.0, rng, effort=1000, steps=steps, start=start)
+    elif is_rough:
+        posterior = CalibratedPosterior(graph, fitted, rng, start)
     else:
         posterior = BirthPosterior(graph, 1.0, rng, steps=steps, start=start)
     if start is not None:

@@ -88,6 +88,8 @@ def estimate_gamma(
         method = "stochastic EM"
         if _hides_information(graph, estimate.gamma) and estimate.information > guessed.information:
             estimate, result = GammaEstimate(estimate.gamma, guessed.information), _BoundedByDegrees
+    elif is_condensed and guess - 1 < _BIRTH_ERROR / 2:  # so near to 1 that EM would do no better
+        estimate = GammaEstimate(guess, 1 / (1 / estimate.information + (guess - 1) ** 2))
     elif is_condensed:
         estimate, method = _em_by_births(graph, guess, rng), "stochastic EM on birth times"
     elif not estimate.at_bound:

@@ -1,7 +1,8 @@
 """The birth chain, corrected by its own errors on simulations of the fitted model.
 
 Under a falling kernel, or in a dense graph, the chain orders edges well but misjudges its spread.
-Simulated twins have known ranks, so they show how far to trust it.
+So it does where a directed model has many pairs of new nodes. Simulated twins have known ranks, so
+they show how far to trust it.
 """
 
 from functools import partial
@@ -11,9 +12,11 @@ import numpy as np
 from graphage import parallel
 from graphage.arrays import Flags, Floats
 from graphage.models.attachment import Attachment
+from graphage.models.directed import DirectedAttachment
 from graphage.posterior.base import Marginals, oldest_node_chances, ranks_of
 from graphage.posterior.beta import widening_to_cover
-from graphage.posterior.births.posterior import BirthPosterior, Schedule
+from graphage.posterior.births.posterior import BirthPosterior, Schedule, is_dense
+from graphage.posterior.steps import UNDIRECTED, Steps
 from graphage.ridge import Ridge
 from graphage.structure.graph import Graph
 
@@ -31,22 +34,24 @@ class CalibratedPosterior(BirthPosterior):
     def __init__(
         self,
         graph: Graph,
-        gamma: float,
-        b: float,
+        model: Attachment | DirectedAttachment,
         rng: np.random.Generator,
         start: Flags | None = None,
     ) -> None:
+        gamma, steps = _engine_terms(model, graph.n_edges)
         # The errors do not depend on size, unless there are few nodes.
-        size = min(graph.n_edges, _LARGEST_TWIN if b < 0.2 else _TWIN_EDGES)
+        has_few_nodes = graph.n_nodes < 0.2 * graph.n_edges
+        size = min(graph.n_edges, _LARGEST_TWIN if has_few_nodes else _TWIN_EDGES)
         n_twins = int(np.clip(_TWIN_EDGES // size, 2, _MOST_TWINS))
-        schedule = Schedule.affordable(max(graph.n_edges, n_twins * size), gamma)
-        super().__init__(graph, gamma, rng, schedule=schedule, start=start)
-        self._fitted = Attachment(gamma, b)
-        truth, mean, variance, onion = np.concatenate(self._twins(size, n_twins, rng), axis=1)
-        leads = _leads(mean, onion)
+        work = max(graph.n_edges, n_twins * size)
+        schedule = Schedule.affordable(work, gamma, is_dense=is_dense(graph))
+        super().__init__(graph, gamma, rng, schedule=schedule, steps=steps, start=start)
+        self._fitted = model
+        twins = np.concatenate(self._twins(size, n_twins, rng), axis=1)
+        (truth, mean, variance), leads = twins[:3], twins[3:]
         # The penalty keeps the correction at 0 where the twins have nothing to order.
         self._blend = Ridge(leads).fit(truth - mean, 1.0)
-        mean = self._blended(mean, onion)
+        mean = self._blended(mean, leads)
         unexplained = max(float(np.mean((truth - mean) ** 2 - variance)), 0.0)
         self._floor, self._widening = unexplained / float(np.mean(mean * (1 - mean))), 1.0
         some = slice(None, None, 1 + len(truth) // _MOST_CALIBRATED)
@@ -59,8 +64,9 @@ class CalibratedPosterior(BirthPosterior):
         )
 
         mean, variance = self.edges.as_shares()
-        if not len(graph.roots) and start is None:  # the onion knows nothing of either
-            mean = self._blended(mean, self.onion_shares())
+        # The onion knows nothing of a start, or of a root, which says little where pieces merge.
+        if start is None and (model.directed or not len(graph.roots)):
+            mean = self._blended(mean, _leads(self, by_degree=model.directed))
         self.edges = Marginals.from_shares(mean, self._widened(mean, variance), graph.n_edges)
         self.diagnostics["calibration_edges"] = n_twins * size
         self.diagnostics["calibration_widening"] = self._widening**0.5
@@ -73,21 +79,21 @@ class CalibratedPosterior(BirthPosterior):
         )
 
     def root_probability(self, rng: np.random.Generator) -> Floats:
-        if self._fitted.gamma > _FROZEN or len(self.graph.roots):
+        if self._gamma > _FROZEN or len(self.graph.roots):
             return super().root_probability(rng)
         # No chain can move the root here. The twins show how far down the estimated order the
         # first edge tends to lie, which is taken to be log-normal.
         from scipy.special import stdtr
 
         twins = self._twins(min(self.graph.n_edges, _ROOT_TWIN_EDGES), _MOST_TWINS, rng)
-        estimates = [self._blended(mean, onion) for _, mean, _, onion in twins]
+        estimates = [self._blended(twin[1], twin[3:]) for twin in twins]
         place = np.log([np.sum(mean < mean[0]) + 0.5 for mean in estimates])
         limits = np.log(np.arange(1, self.graph.n_edges + 1)) - place.mean()
         weight = np.diff(stdtr(len(twins) / 2, limits / max(place.std(ddof=1), 0.5)), prepend=0)
         return oldest_node_chances(self.graph, self.graph.pooled(weight[ranks_of(self.edges.mean)]))
 
-    def _blended(self, mean: Floats, onion: Floats) -> Floats:
-        return np.clip(mean + self._blend @ _leads(mean, onion), mean / 2, (1 + mean) / 2)
+    def _blended(self, mean: Floats, leads: Floats) -> Floats:
+        return np.clip(mean + self._blend @ leads, mean / 2, (1 + mean) / 2)
 
     def _widened(self, mean: Floats, variance: Floats) -> Floats:
         widest = mean * (1 - mean)
@@ -102,16 +108,30 @@ class CalibratedPosterior(BirthPosterior):
         return Marginals.from_shares(mean, self._widened(mean, variance), self.graph.n_edges)
 
 
-def _leads(mean: Floats, onion: Floats) -> Floats:
-    """The two directions of correction, neither of which moves the average rank."""
-    return np.array([mean - 0.5, onion - mean])
+def _engine_terms(model: Attachment | DirectedAttachment, n_edges: int) -> tuple[float, Steps]:
+    if isinstance(model, Attachment):
+        return model.gamma, UNDIRECTED
+    return 1.0, Steps.of(model, n_edges)
+
+
+def _leads(found: BirthPosterior, *, by_degree: bool) -> Floats:
+    """The directions of correction, none of which moves the average rank."""
+    mean = found.edges.as_shares().mean
+    leads = [mean - 0.5, found.onion_shares() - mean]
+    if by_degree:
+        ends = found.graph.degree[found.graph.edges].T
+        low, high = 1 / np.minimum(*ends), 1 / np.maximum(*ends)
+        terms = low, high, low**2, high**2, low * high, (low * high) ** 2, low * mean, high * mean
+        leads += [term - term.mean() for term in terms]
+    return np.array(leads)
 
 
 def _date_twin(
-    model: Attachment, size: int, schedule: Schedule, rng: np.random.Generator
+    model: Attachment | DirectedAttachment, size: int, schedule: Schedule, rng: np.random.Generator
 ) -> Floats:
-    """Rows of true time, the chain's mean and variance, and the onion's guess, all from 0 to 1."""
-    found = BirthPosterior(Graph.of(model.grow(size, rng)), model.gamma, rng, schedule=schedule)
-    return np.array(
-        [(np.arange(size) + 0.5) / size, *found.edges.as_shares(), found.onion_shares()]
-    )
+    """Rows of true time and of the chain's mean and variance, from 0 to 1, and then the leads."""
+    gamma, steps = _engine_terms(model, size)
+    twin = Graph.of(model.grow(size, rng))
+    found = BirthPosterior(twin, gamma, rng, schedule=schedule, steps=steps)
+    truth, leads = (np.arange(size) + 0.5) / size, _leads(found, by_degree=model.directed)
+    return np.array([truth, *found.edges.as_shares(), *leads])

@@ -21,25 +21,30 @@ _CACHE_LINE = 64
 
 
 class BirthChains:
-    """Chains that start from the nodes' ``age``, or if ``scattered`` from draws in its order."""
+    """Chains that start from the nodes' ``age``, or else from draws that keep their ``order``."""
 
     def __init__(
-        self, links: Links, age: Floats, rng: np.random.Generator, *, scattered: bool
+        self,
+        links: Links,
+        rng: np.random.Generator,
+        *,
+        age: Floats | None = None,
+        order: Ints | None = None,
     ) -> None:
-        self.links, self.rng = links, rng
-        self._pool = min(_POOL, 4 << len(age).bit_length())
-        size = (len(age) + 1) * STRIDE
+        self.links, self.rng, n_nodes = links, rng, len(links.decay)
+        self._pool = min(_POOL, 4 << n_nodes.bit_length())
+        size = (n_nodes + 1) * STRIDE
         room = np.zeros(size + _CACHE_LINE, np.float32)
         self.state = room[-room.ctypes.data % _CACHE_LINE // room.itemsize :][:size]
-        if scattered:
-            scatter(self.state, links, np.argsort(-age), self._exponentials(), self._places(1))
+        if age is None:
+            scatter(self.state, links, order, self._exponentials(), self._places(1))
         else:
             self.ages[:-1] = age[:, None]
         self.ages[-1] = 1e30
         fill_claims(self.state, links)
         self.step = (min(2, links.oldest_age) / np.sqrt(links.decay.clip(1))).astype(np.float32)
         self.link_sums = np.zeros((len(links.other), 2), np.float32)
-        self.node_sums = np.zeros((len(age), 2), np.float32)
+        self.node_sums = np.zeros((n_nodes, 2), np.float32)
         self.n_measured = 0
         self.acceptance = 0.0
 
@@ -96,6 +101,12 @@ def start_chains(
     graph: Graph, model: BirthModel, gamma: float, rng: np.random.Generator
 ) -> BirthChains:
     """Start from a history that follows the onion layers."""
+    # Under a falling kernel, closures and long chains make the onion order the closer start.
+    if model.start is None and gamma > -4 and gamma * graph.n_closures > -0.25 * graph.n_edges:
+        offset, other, *_ = model.links
+        is_root = graph.is_root[model.nodes]
+        order = _connected_order(offset, other, graph.component[model.nodes], is_root)
+        return BirthChains(model.links, rng, order=order)
     levels = date_levels(None, graph.n_edges, model.start)
     rank = ranks_in(nearest_history(graph, layered_times(graph, model.layer, rng), levels))
     # A first edge has two new ends, of which a known root, or else either, has to be the older.
@@ -109,12 +120,38 @@ def start_chains(
         age = -np.log((birth.clip(model.start.mean()) - offset) / scale)
         age = age.clip(0, 0.9999 * model.links.oldest_age)
         age[model.pinned] = model.links.oldest_age
-        chains = BirthChains(model.links, age, rng, scattered=False)
+        chains = BirthChains(model.links, rng, age=age)
         chains.step[model.pinned] = 0
         return chains
-    # Under a falling kernel, closures and long chains make the onion order the closer start.
-    scattered = gamma > -4 and gamma * graph.n_closures > -0.25 * graph.n_edges
-    return BirthChains(model.links, -np.log(birth), rng, scattered=scattered)
+    return BirthChains(model.links, rng, age=-np.log(birth))
+
+
+@numba.njit(cache=True, nogil=True)
+def _connected_order(offset: Ints, other: Ints, component: Ints, is_root: Flags) -> Ints:
+    """List the nodes by number, known roots first, putting off each until a neighbour is listed."""
+    order, n_listed = np.empty(len(component), np.int64), 0
+    is_listed = np.zeros(len(component) + 1, np.bool_)
+    is_waiting = np.zeros(len(component) + 1, np.bool_)
+    is_open = np.zeros(len(component), np.bool_)
+    for roots_only in (True, False):
+        for node in range(len(component)):
+            if is_root[node] != roots_only:
+                continue
+            is_waiting[node] = is_open[component[node]]
+            for link in range(offset[node], offset[node + 1]):
+                is_waiting[node] &= not is_listed[other[link]]
+            if is_waiting[node]:
+                continue
+            order[n_listed], is_listed[node], is_open[component[node]] = node, True, True
+            n_followed, n_listed = n_listed, n_listed + 1
+            while n_followed < n_listed:
+                for link in range(offset[order[n_followed]], offset[order[n_followed] + 1]):
+                    if is_waiting[other[link]]:
+                        order[n_listed] = other[link]
+                        is_listed[other[link]], is_waiting[other[link]] = True, False
+                        n_listed += 1
+                n_followed += 1
+    return order
 
 
 @numba.njit(cache=True, nogil=True)
@@ -154,6 +191,6 @@ def rough_times(
     start: Flags | None = None,
 ) -> list[Floats]:
     """Edge times from ``count`` short runs that start independently."""
-    model = BirthModel.of(graph, gamma, steps, start)
+    model = BirthModel.of(graph, gamma, rng, steps, start)
     runs = (start_chains(graph, model, gamma, rng).run(n_sweeps, tuning=True) for _ in range(count))
     return [chains.edge_times(0, model.link_of, rng) for chains in runs]

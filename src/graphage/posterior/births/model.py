@@ -51,7 +51,12 @@ class BirthModel:
 
     @classmethod
     def of(
-        cls, graph: Graph, gamma: float, steps: Steps = UNDIRECTED, start: Flags | None = None
+        cls,
+        graph: Graph,
+        gamma: float,
+        rng: np.random.Generator,
+        steps: Steps = UNDIRECTED,
+        start: Flags | None = None,
     ) -> "BirthModel":
         layer = onion_layers(graph)
         seed = graph.edges[:0] if start is None else graph.edges[start]
@@ -62,7 +67,7 @@ class BirthModel:
         # A lone edge needs one end to hang from.
         lone = graph.edges[~(is_inner[graph.edges[:, 0]] | is_inner[graph.edges[:, 1]])]
         is_inner[lone[:, 0]] = True
-        inner = np.flatnonzero(is_inner)
+        inner = rng.permutation(np.flatnonzero(is_inner))  # labels must not decide the start
         # Like nodes side by side keep the hubs in cache and the loops over links predictable.
         depth = np.minimum(layer[inner], 255) << 8 | np.minimum(graph.degree[inner], 255)
         nodes = inner[np.argsort(~depth.astype(np.uint16), kind="stable")]
@@ -110,7 +115,7 @@ def _births(steps: Steps) -> _Births:
     """
     closure, pair, loop = steps.share[[CLOSURE, PAIR, NEW_LOOP]]
     single, pull = steps.share[[NEW_SOURCE, NEW_TARGET]], steps.per_offset + steps.nodes_per_edge
-    excess = max(closure * pair - single.prod(), 0) / (closure + pair + single.sum())
+    excess = steps.excess_pairs
     inner = (single + excess) * pull / (closure - excess)
     both = (pair - excess) * pull.prod() / (closure - excess)
     # The smaller root of u * (sum of inner - u) = both.

@@ -23,8 +23,8 @@ from graphage.structure.graph import Graph
 from graphage.structure.lineage import Lineage
 
 _N_GROUPS = 2
-_NEGLIGIBLE_LOSS = 0.008
-_CHEAP_WORK = 5_000_000  # sweeps times edges that take about a tenth of a second
+_NEGLIGIBLE_LOSS = 0.009
+_CHEAP_WORK = 2_000_000  # sweeps times edges that take about a tenth of a second
 _ROUND_WORK = 20_000_000  # between returns to Python, which lets Ctrl-C through
 
 
@@ -37,13 +37,13 @@ class Schedule(NamedTuple):
     most: int
 
     @classmethod
-    def affordable(cls, n_edges: int, gamma: float) -> "Schedule":
+    def affordable(cls, n_edges: int, gamma: float, *, is_dense: bool = False) -> "Schedule":
         """What a large graph needs, or more where that costs next to nothing."""
-        # Thin graphs have long chains of nodes, which move slowly.
-        slowness = 1 + 1.5 * min(max(-gamma, 0), 4)
-        spacing, cheap = round(3 * slowness), min(_CHEAP_WORK // n_edges, 400)
-        fewest = max(cheap // 2 // spacing, 1)
-        return cls(max(round(10 * slowness), cheap // 2), spacing, fewest, max(fewest, 12))
+        # Thin graphs have long chains of nodes, which move slowly. Dense ones start further off.
+        slowness = 1 + 1.5 * is_dense + 4 * min(max(-gamma, 0), 4)
+        spacing, cheap = round(1.2 * slowness + 0.8), min(_CHEAP_WORK // n_edges, 400)
+        fewest = max(cheap // 2 // spacing, 2)
+        return cls(max(round(4 * slowness), cheap // 2), spacing, fewest, max(fewest, 12))
 
     @property
     def n_sweeps(self) -> int:
@@ -69,11 +69,13 @@ class BirthPosterior(Posterior):
         start: Flags | None = None,
     ) -> None:
         self.graph, self._gamma, self._steps = steps.marked(graph), gamma, steps
-        self._model = BirthModel.of(graph, gamma, steps, start)
-        self._groups = parallel.run_each(
+        self._model = BirthModel.of(graph, gamma, rng, steps, start)
+        self._groups = parallel.on_threads(
             partial(start_chains, graph, self._model, gamma), rng.spawn(_N_GROUPS)
         )
-        self.schedule = self._run(schedule or Schedule.affordable(graph.n_edges, gamma))
+        self.schedule = self._run(
+            schedule or Schedule.affordable(graph.n_edges, gamma, is_dense=is_dense(graph))
+        )
         moments = self._moments("link_sums", self._model.link_of)
         if start is not None:
             moments[:, start] = [[start.mean() / 2], [start.mean() ** 2 / 3]]
@@ -98,12 +100,12 @@ class BirthPosterior(Posterior):
             for done in range(0, plan.burn_in, per_round):
                 update(done / plan.n_sweeps)
                 n_sweeps = min(per_round, plan.burn_in - done)
-                self._groups = parallel.run_each(partial(_burn, n_sweeps), self._groups)
+                self._groups = parallel.on_threads(partial(_burn, n_sweeps), self._groups)
             taken = 0
             while True:
                 update(plan._replace(most=taken).n_sweeps / plan.n_sweeps)
                 count = max(min(plan.fewest - taken, per_round // plan.spacing), 1)
-                self._groups = parallel.run_each(
+                self._groups = parallel.on_threads(
                     partial(_sample, count, plan.spacing), self._groups
                 )
                 taken += count
@@ -187,6 +189,11 @@ class BirthPosterior(Posterior):
         part = Graph.of(self.graph.edges[early], self.graph.roots)
         order = nearest_history(part, times, may_merge=self._steps.are_directed)
         return early[order[: oldest.BEGINNING]]
+
+
+def is_dense(graph: Graph) -> bool:
+    """Whether there are over two edges to a node."""
+    return graph.n_edges > 2 * graph.n_nodes
 
 
 def _burn(n_sweeps: int, group: BirthChains) -> BirthChains:
