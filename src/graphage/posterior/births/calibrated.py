@@ -66,7 +66,7 @@ class CalibratedPosterior(BirthPosterior):
         mean, variance = self.edges.as_shares()
         # The onion knows nothing of a start, or of a root, which says little where pieces merge.
         if start is None and (model.directed or not len(graph.roots)):
-            mean = self._blended(mean, _leads(self, by_degree=model.directed))
+            mean = self._blended(mean, _leads(self))
         self.edges = Marginals.from_shares(mean, self._widened(mean, variance), graph.n_edges)
         self.diagnostics["calibration_edges"] = n_twins * size
         self.diagnostics["calibration_widening"] = self._widening**0.5
@@ -114,16 +114,21 @@ def _engine_terms(model: Attachment | DirectedAttachment, n_edges: int) -> tuple
     return 1.0, Steps.of(model, n_edges)
 
 
-def _leads(found: BirthPosterior, *, by_degree: bool) -> Floats:
-    """The directions of correction, none of which moves the average rank."""
-    mean = found.edges.as_shares().mean
-    leads = [mean - 0.5, found.onion_shares() - mean]
-    if by_degree:
-        ends = found.graph.degree[found.graph.edges].T
-        low, high = 1 / np.minimum(*ends), 1 / np.maximum(*ends)
-        terms = low, high, low**2, high**2, low * high, (low * high) ** 2, low * mean, high * mean
-        leads += [term - term.mean() for term in terms]
-    return np.array(leads)
+def _leads(found: BirthPosterior) -> Floats:
+    """The directions of correction: the onion, the ends' degrees, and the edges beside each one.
+
+    None of them moves the average rank.
+    """
+    graph, mean, onion = found.graph, found.edges.as_shares().mean, found.onion_shares()
+    ends = graph.degree[graph.edges].T
+    low, high = 1 / np.minimum(*ends), 1 / np.maximum(*ends)
+    leads = [mean, onion - mean, low, high, low**2, high**2, low * high, (low * high) ** 2]
+    leads += [low * mean, high * mean]
+    for guess in (mean, onion):
+        one, other = (np.bincount(graph.edges.ravel(), guess.repeat(2))[graph.edges].T) / ends
+        leads += [(one + other) / 2 - guess, np.abs(one - other)]
+    table = np.array(leads, np.float32)
+    return table - table.mean(axis=1, keepdims=True, dtype=float).astype(np.float32)
 
 
 def _date_twin(
@@ -133,5 +138,5 @@ def _date_twin(
     gamma, steps = _engine_terms(model, size)
     twin = Graph.of(model.grow(size, rng))
     found = BirthPosterior(twin, gamma, rng, schedule=schedule, steps=steps)
-    truth, leads = (np.arange(size) + 0.5) / size, _leads(found, by_degree=model.directed)
+    truth, leads = (np.arange(size) + 0.5) / size, _leads(found)
     return np.array([truth, *found.edges.as_shares(), *leads])
