@@ -100,6 +100,7 @@ class Evidence:
             if network.node_times is not None:
                 orientation = orientation.corrected_by(network.node_times[graph.node_ids])
             younger_ends = np.where(orientation.loose, -1, orientation.pairs[:, 0])
+        terms = graph, settings.gamma, settings.check, gamma_rng, check_rng, times
         return cls(
             network,
             settings,
@@ -108,9 +109,7 @@ class Evidence:
             KnownDates.of(network, graph, younger_ends),
             None if graph.n_closures else _usable_lengths(network.lengths),
             orientation,
-            (AttachmentModel if start is None else AttachmentAfterStart)(
-                graph, settings.gamma, settings.check, gamma_rng, check_rng, times, start
-            ),
+            AttachmentModel(*terms, None) if start is None else AttachmentAfterStart(*terms, start),
             directed_model,
             PretrainedModel(
                 hinted, directed, network.weights, forecast_rng, _sibling(settings.like)

@@ -48,7 +48,7 @@ class Marginals:
         pieces = zip(
             *(np.array_split(each, count) for each in (self.mean, self.variance)), strict=True
         )
-        parts = (Marginals(*piece, self.n_edges) for piece in pieces)
+        parts = (Marginals(mean, variance, self.n_edges) for mean, variance in pieces)
         low, high = map(
             np.concatenate, zip(*parallel.on_threads(Marginals._ends, parts), strict=True)
         )

@@ -32,6 +32,12 @@ def test_auto_takes_the_model_that_grew_the_graph():
     assert "The directed model fits" in history.summary()
 
 
+def test_the_promise_holds_where_most_nodes_arrive_in_pairs():
+    edges, truth, _ = grown(DirectedAttachment(0.1, 0.5, 0.1, 1, 1, xi=0.3), 30_000)
+    history = graphage.date(edges, directed=True, method="directed", check=False)
+    assert history.expected_correlation == pytest.approx(score(history, truth), abs=0.02)
+
+
 def test_dates_and_a_root_condition_it():
     edges, truth, first = grown(MODEL, 150)
     times = np.where(np.arange(150) < 12, truth, np.nan)

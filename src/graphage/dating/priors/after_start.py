@@ -55,7 +55,8 @@ class AttachmentAfterStart(AttachmentModel):
         graph, rng = self.graph, self.gamma_rng
         levels = date_levels(None, graph.n_edges, self.start)
         gamma = float(np.clip(gamma_from_degrees(graph.degree).gamma, -2, 1))
-        is_small, chain, histories = graph.n_edges <= _LARGEST_FOR_SWAPS, None, []
+        is_small, chain = graph.n_edges <= _LARGEST_FOR_SWAPS, None
+        histories: list[OrderLikelihood] = []
         for _ in range(40 if is_small else 6):
             if chain is None or not is_small:
                 (order,) = independent_starts(graph, gamma, 1, rng, levels)

@@ -32,7 +32,7 @@ def estimate_likelihood(graph: Graph, start: Flags | None, rng: np.random.Genera
     with progress.job("Sampling histories") as update:
         for step in range(_N_STEPS):
             edges = graph.edges[chain.run(_SWEEPS).order]
-            history = Network(edges, np.arange(graph.n_nodes), np.arange(n_edges))
+            history = Network(edges, np.arange(graph.n_nodes), np.arange(float(n_edges)))
             found.append(estimate_history(Replay(history).trace.part(n_given, n_edges)).parameters)
             chain.steps = Steps.of(as_model(found[-1]), n_edges)
             update((step + 1) / _N_STEPS)

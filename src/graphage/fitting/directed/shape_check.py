@@ -153,8 +153,8 @@ def _measure(
     sent, received = (np.bincount(end, minlength=n_nodes) for end in edges.T)
     degree = sent + received
     nodes = [received == 0, sent == 0, received == 1, sent == 1, degree == 1, degree == 2]
-    per_node = [*map(np.count_nonzero, nodes), components(edges, n_nodes)[1]]
-    rates = np.r_[np.divide(per_node, n_nodes), _counts(edges, degree) / len(edges)]
+    per_node = np.r_[[np.count_nonzero(each) for each in nodes], components(edges, n_nodes)[1]]
+    rates = np.r_[per_node / n_nodes, _counts(edges, degree) / len(edges)]
 
     some = edges
     if len(edges) > _MOST_CORRELATED:
@@ -164,5 +164,5 @@ def _measure(
     covariance = np.cov(logs, bias=True) + 0.01 * np.eye(4)
     spread = np.sqrt(np.diag(covariance))
     correlations = (covariance / np.outer(spread, spread))[[0, 2, 0, 1, 1, 0], [1, 3, 2, 3, 2, 3]]
-    timing = [] if shares is None else timing_statistics(edges, shares)
+    timing = np.zeros(0) if shares is None else timing_statistics(edges, shares)
     return np.r_[np.sqrt(rates), logs.mean(axis=1), correlations, timing]

@@ -36,9 +36,9 @@ class BirthChains:
         size = (n_nodes + 1) * STRIDE
         room = np.zeros(size + _CACHE_LINE, np.float32)
         self.state = room[-room.ctypes.data % _CACHE_LINE // room.itemsize :][:size]
-        if age is None:
+        if order is not None:
             scatter(self.state, links, order, self._exponentials(), self._places(1))
-        else:
+        elif age is not None:
             self.ages[:-1] = age[:, None]
         self.ages[-1] = 1e30
         fill_claims(self.state, links)
@@ -103,9 +103,10 @@ def start_chains(
     """Start from a history that follows the onion layers."""
     # Under a falling kernel, closures and long chains make the onion order the closer start.
     if model.start is None and gamma > -4 and gamma * graph.n_closures > -0.25 * graph.n_edges:
-        offset, other, *_ = model.links
-        is_root = graph.is_root[model.nodes]
-        order = _connected_order(offset, other, graph.component[model.nodes], is_root)
+        links, nodes = model.links, model.nodes
+        order = _connected_order(
+            links.offset, links.other, graph.component[nodes], graph.is_root[nodes]
+        )
         return BirthChains(model.links, rng, order=order)
     levels = date_levels(None, graph.n_edges, model.start)
     rank = ranks_in(nearest_history(graph, layered_times(graph, model.layer, rng), levels))

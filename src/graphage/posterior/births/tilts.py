@@ -89,7 +89,7 @@ def _condensed_tilts(
 
 def _terms(gained: Floats | Ints, rate: Floats) -> Floats:
     """What a unit of age at each degree adds to the sums that ``_lines`` takes."""
-    return np.array([gained**0, gained, gained**2, rate, rate * gained]) / rate
+    return np.array([gained**0, gained, gained**2, rate, rate * gained], float) / rate
 
 
 def _lines(sums: Floats) -> tuple[Floats, Floats]:
