@@ -50,6 +50,7 @@ _SPREAD_NODES = 200  # a dense graph needs more edges than that to show its spre
 _LARGEST_TWIN, _NEARLY_LINEAR = 1_000_000, 1.02  # up to this gamma, trends carry on beyond
 _EDGE_BUDGET = 400_000
 _MOST_SIMULATIONS = 199
+_FIRST_SIMULATIONS, _CLEAR_PASS = 40, 0.15  # a p-value above this needs no more of them
 _FEWEST_SIMULATIONS = 12
 _LEAST_SPREAD = 0.001  # around a giant hub, spreads are tiny and their tails are long
 _LEAST_SPREAD_OF_PAIRING = 0.25  # in a sparse graph it would only repeat the concentration
@@ -118,16 +119,20 @@ def check_model(
         # Degrees as even as a chain's send the estimate to its bound, where the model leaves
         # nothing to chance. That is no fit: a gamma that the degrees can measure must do.
         gamma, gamma_known = max(gamma, _GAMMA_OF_EVEN_DEGREES), True
-    checks = []
+    checks, most = [], int(np.clip(_EDGE_BUDGET // size, _FEWEST_SIMULATIONS, _MOST_SIMULATIONS))
     for tried in (gamma,) if gamma_known else _plausible_gammas(gamma, graph.n_nodes):
         grower = partial(grow or partial(grow_alike, shares_of_steps(graph, tried, rng)), tried)
         # Above 1, concentration says more about the hub's luck than about gamma.
         fixed = gamma_known or tried > 1.1
         is_regular = tried <= _NEARLY_LINEAR and size == _SPREAD_EDGES and times is None
         sizes = size, min(graph.n_edges, _LARGEST_TWIN) if is_regular else graph.n_edges
-        checks.append(ModelCheck(*_compare(graph, shares, grower, sizes, rng, fixed)))
-        if checks[-1].model_fits:
-            return checks[-1]
+        for count in dict.fromkeys([min(most, _FIRST_SIMULATIONS), most]):
+            check = ModelCheck(*_compare(graph, shares, grower, sizes, count, rng, fixed))
+            if check.p_value > _CLEAR_PASS:
+                break
+        if check.model_fits:
+            return check
+        checks.append(check)
     return checks[0]
 
 
@@ -145,6 +150,7 @@ def _compare(
     shares: Floats | None,
     grow: Grower,
     sizes: tuple[int, int],
+    count: int,
     rng: np.random.Generator,
     gamma_known: bool,
 ) -> tuple[float, tuple[Comparison, ...]]:
@@ -153,7 +159,6 @@ def _compare(
     ``sizes`` are those of the simulations that give the spread, and of those that give the centre.
     """
     n_edges, (size, largest) = graph.n_edges, sizes
-    count = int(np.clip(_EDGE_BUDGET // size, _FEWEST_SIMULATIONS, _MOST_SIMULATIONS))
     n_full = 0 if size == n_edges else int(np.clip(_EDGE_BUDGET // (2 * n_edges), 1, 8))
     batches = [(largest, 1)] * n_full
     batches += [(size, len(runs)) for runs in np.array_split(range(count), min(count, _MOST_TASKS))]
