@@ -19,3 +19,15 @@ def test_leaving_one_out_agrees_with_fitting_again():
         for case in range(12)
     ]
     assert np.allclose(Ridge(table).leave_one_out(target, 2.0)[1], again)
+
+
+def test_a_path_agrees_with_one_penalty_at_a_time():
+    rng = np.random.default_rng(1)
+    ridge, target, penalties = (
+        Ridge(rng.normal(size=(9, 6))),
+        rng.normal(size=6),
+        np.array([0.5, 30]),
+    )
+    for penalty, *found in zip(penalties, *ridge.path(target, penalties), strict=True):
+        for one, other in zip(found, ridge.leave_one_out(target, penalty), strict=True):
+            assert np.allclose(one, other)

@@ -17,12 +17,10 @@ def test_gradients_agree_with_finite_differences(training):
     rng = np.random.default_rng(0)
     ends = rng.integers(60, size=(300, 2))
     events = training("corpus").Events(np.vstack([ends, ends[:40]]), np.arange(340.0))
-    example, gradients = (
-        training("examples").snapshot(events, 0, rng),
-        training("descent").gradients,
-    )
+    examples, gradients = training("examples"), training("descent").gradients
+    example = examples.described(examples.snapshot(events, 0, rng), rng)
     parameters = training("descent").initial_parameters([example], rng)
-    shipped = model.current().parameters
+    shipped = model.current().members[0]
     assert {n: m.shape for n, m in parameters.items()} == {n: m.shape for n, m in shipped.items()}
     arguments = example.description, np.arange(200), example
     for name, gradient in list(gradients(parameters, *arguments)[1].items())[::5]:

@@ -4,22 +4,20 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from dated import Subject
 from scipy.optimize import linprog
 from scipy.special import betainc
 
-from examples import true_shares
-from graphage.dating.pretrained.features import describe
+from graphage.dating.dates.window import Window
+from graphage.dating.learning.refiner import refined
 from graphage.dating.pretrained.forecast import Forecast
-from graphage.dating.pretrained.layers import forward
 from graphage.dating.pretrained.model import Calibration
-from graphage.dating.pretrained.tempering import temper
-from graphage.structure.graph import Graph
-from graphage.structure.ranks import correlation, mean_ranks
+from graphage.structure.ranks import correlation
 
 UNCALIBRATED = Calibration(np.array([[1.0, 0.0]] * 2), np.zeros((2, 4)), np.zeros((2, 4)))
 
-_MOST_SCORED, _MOST_COVERED = 3000, 250  # edges of one network
-_DATES = (3, 10, 10, 30)
+_MOST_COVERED = 250  # edges of one network
+_RANDOM_DATES, _SUGGESTED = (3, 10, 25), 10
 _MEAN_COVERAGE, _LOW_COVERAGE = 0.9, 0.83  # on average, and on nine networks in ten
 _MARGIN = 0.06
 _TAIL = 0.05  # of the scores, on each side of the range
@@ -46,33 +44,26 @@ class Trial(NamedTuple):
         return np.mean((first <= 0.95) & (last >= 0.05))
 
 
-def trials(parameters, events, directed, rng):
+def trials(snapshot, rng):
     """Forecast one network from each kind of evidence in turn."""
-    events = events.first_contacts().largest_component().disguised(rng, directed)
-    graph = Graph.of(events.ends, np.array([events.oldest_node(rng)]))
-    description = describe(graph, directed=directed, weights=events.counts, rng=rng)
-    rows = np.arange(min(graph.n_edges, _MOST_SCORED))
-    share, tie = (column[rows] for column in true_shares(events.times))
+    for name in (name for name, is_known in snapshot.shown.items() if is_known):
+        subject = Subject(snapshot.showing(name), rng)
+        n_edges = len(subject.share)
+        yield _trial(subject, subject.forecast, np.arange(n_edges))
+        revealed = [rng.permutation(n_edges)[:10]]
+        if name == "shape":
+            revealed = [rng.permutation(n_edges)[:count] for count in _RANDOM_DATES]
+            revealed.append(subject.suggested(_SUGGESTED))
+        for dates in (subject.dates(rows) for rows in revealed if 3 * len(rows) <= n_edges):
+            forecast = refined(subject.features, dates, Window.whole(dates))
+            yield _trial(subject, forecast, np.flatnonzero(~dates.is_dated))
 
-    def trial(forecast, hidden):
-        some = hidden[:_MOST_COVERED]
-        part = (column[some] for column in (forecast.centre, forecast.private, forecast.factors))
-        score = correlation(forecast.mean[hidden], share[hidden])
-        part = Forecast(*part, UNCALIBRATED, forecast.n_given)
-        return Trial(forecast.promise, score, part, share[some], tie[some])
 
-    for name in description.blocks:
-        blocks = {each: description.blocks[each] for each in ("shape", name)}
-        outputs = forward(parameters, description._replace(blocks=blocks), rows)
-        counts = events.counts[rows] if name == "counts" else None
-        forecast = Forecast(*temper(outputs, counts), UNCALIBRATED)
-        yield trial(forecast, rows)
-        for count in _DATES if name == "shape" else [10]:
-            if 3 * count <= len(rows):
-                dated, hidden = np.split(rng.permutation(rows), [count])
-                seen = (mean_ranks(share[dated]) + 1) / (count + 1)
-                noise = seen * (1 - seen) / (count + 2) + true_shares(share[dated])[1] ** 2 / 12
-                yield trial(forecast.given(dated, seen, noise), hidden)
+def _trial(subject, forecast, hidden):
+    some, score = hidden[:_MOST_COVERED], correlation(forecast.mean[hidden], subject.share[hidden])
+    part = (column[some] for column in (forecast.centre, forecast.private, forecast.factors))
+    part = Forecast(*part, UNCALIBRATED, forecast.n_given)
+    return Trial(forecast.promise, score, part, subject.share[some], subject.tie[some])
 
 
 def calibrate(all_trials):

@@ -8,7 +8,7 @@ from optimiser import Soap
 from graphage.dating.pretrained.layers import GATHERED, N_LAYERS, WIDTH, forward
 
 _HIDDEN, _HEAD, _TRENDS, _OUTPUTS = 64, 48, 12, 15
-_BATCH = 8
+_BATCH, _DECAY = 8, 0.02
 
 
 def initial_parameters(examples, rng):
@@ -79,11 +79,11 @@ def schedule(groups, shares, count, rng):
 def descend(parameters, examples, rate, rng, report):
     """Take a step for each batch of examples, and return the parameters averaged over the end.
 
-    Ten times on the way, ``report`` is called with the step, the recent loss and that average.
+    Ten times on the way, ``report`` is called with the step and the recent loss.
     """
     parameters = {name: matrix.copy() for name, matrix in parameters.items()}
     average = {name: matrix.copy() for name, matrix in parameters.items()}
-    optimisers = {name: Soap(matrix) for name, matrix in parameters.items()}
+    optimisers = {name: Soap(matrix, _DECAY) for name, matrix in parameters.items()}
     n_steps, losses, usual_size = len(examples) // _BATCH, [], 10.0
     for step in range(n_steps):
         total = {}
@@ -105,6 +105,6 @@ def descend(parameters, examples, rate, rng, report):
             for name, matrix in parameters.items():
                 average[name] += min(60 / n_steps, 1) * (matrix - average[name])
         if (step + 1) % max(n_steps // 10, 1) == 0:
-            report(step + 1, np.mean(losses), average)
+            report(step + 1, np.mean(losses))
             losses.clear()
     return average

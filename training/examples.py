@@ -1,5 +1,6 @@
-"""Training examples: described snapshots of simulated and real histories."""
+"""Training examples: snapshots of simulated and real histories."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from corpus import Events
 from simulators import log_uniform
 
 from graphage.dating.pretrained.features import Description, describe
-from graphage.structure.graph import Graph
+from graphage.structure.graph import NO_ROOTS, Graph
 
 # Each simulator, its share of the examples, and the chance that its direction is reversed
 # (None if it has no direction).
@@ -22,14 +23,36 @@ KINDS = {
     simulators.citations: (9, 0.25),
     simulators.duplication: (3, None),
     simulators.transit: (3, None),
-    simulators.attachment: (4, None),
+    simulators.attachment: (6, None),
     simulators.never_grew: (5, None),
     trees.outbreak: (8, 0.4),
     trees.cascade: (5, 0.5),
     trees.phylogeny: (9, 0.3),
 }
 _MEETINGS = {simulators.messages, simulators.closed_group, simulators.teams, simulators.two_mode}
+_TREES = {trees.outbreak, trees.cascade, trees.phylogeny}
 _FEWEST_EDGES, _MOST_EDGES, _MOST_EVENTS = 12, 40_000, 100_000
+
+
+class Snapshot(NamedTuple):
+    """A graph, all that might be known of it, and the chance that each kind of evidence is."""
+
+    graph: Graph
+    times: np.ndarray
+    counts: np.ndarray | None
+    directed: bool
+    shown: dict
+
+    def showing(self, *evidence):
+        return self._replace(
+            graph=self.graph if "root" in evidence else replace(self.graph, roots=NO_ROOTS),
+            counts=self.counts if "counts" in evidence else None,
+            directed="direction" in evidence,
+        )
+
+    def with_some_evidence(self, rng):
+        """Less than a graph network trains on, since most users have only the shape."""
+        return self.showing(*(name for name, p in self.shown.items() if rng.random() < p**1.5))
 
 
 class Example(NamedTuple):
@@ -58,7 +81,7 @@ def true_shares(times):
 
 
 def snapshot(events, reversal, rng):
-    """Describe rows in one of the forms in which people hold them; None if they are too few."""
+    """Put rows in one of the forms in which people hold them; None if they are too few."""
     has_direction = reversal is not None
     form = rng.choice(["pairs", "ordered pairs", "rows"], p=[0.8, 0.1, 0.1])
     if form == "rows":
@@ -82,40 +105,61 @@ def snapshot(events, reversal, rng):
         graph = Graph.of(ends, events.ends[firsts, 0])
     elif has_direction and graph.is_tree and rng.random() < 0.5:
         graph = Graph.of(ends, np.setdiff1d(*events.ends.T)[:1])
-    description = describe(graph, directed=True, weights=events.counts, rng=rng)
-    has_repeats = len(description.neighbour) < 2 * len(ends)
     shown = {
         "shape": 1,
         "root": 0.45,
         "direction": (0.8 if form == "ordered pairs" else 0.3) if has_direction else 0.1,
-        "counts": 1 if has_repeats else 0.5,
+        "counts": 0.5,
     }
-    share, width = true_shares(events.times)
+    return Snapshot(graph, events.times, events.counts, True, shown)
+
+
+def whole(events, directed, rng):
+    """A real network as it is scored, with the kinds of evidence that it has."""
+    events = events.first_contacts().largest_component().disguised(rng, directed)
+    graph = Graph.of(events.ends, np.array([events.oldest_node(rng)]))
+    shown = {"shape": 1, "root": 1, "direction": directed, "counts": events.counts.mean() > 1.15}
+    return Snapshot(graph, events.times, events.counts, directed, shown)
+
+
+def described(snapshot, rng):
+    """A snapshot as the graph networks see it."""
+    description = describe(snapshot.graph, directed=True, weights=snapshot.counts, rng=rng)
+    has_repeats = len(description.neighbour) < 2 * snapshot.graph.n_edges
+    shown = snapshot.shown | ({"counts": 1} if has_repeats else {})
+    share, width = true_shares(snapshot.times)
     return Example(description, share.astype("f"), (width**2 / 12).astype("f"), shown)
 
 
 def simulated(count, rng):
-    """Yield examples from all the simulators."""
-    kinds = list(KINDS)
+    """Yield snapshots from all the simulators, each with the simulator that it came from."""
+    for kind in _kinds(count, rng):
+        found = None
+        while found is None:
+            found = snapshot(_history(kind, rng), KINDS[kind][1], rng)
+        yield kind, found
+
+
+def _kinds(count, rng):
     chance = np.array([share for share, _ in KINDS.values()])
-    for choice in rng.choice(len(kinds), count, p=chance / chance.sum()):
-        kind, example = kinds[choice], None
-        while example is None:
-            small, large = [(20, 120), (120, 1200), (1200, 7000)][
-                rng.choice(3, p=[0.12, 0.8, 0.08])
-            ]
-            ends, times = kind(rng, int(log_uniform(rng, small, large)))
-            if kind in _MEETINGS and len(ends) and rng.random() < 0.6:
-                ends, times = simulators.with_repeats(rng, ends, times)
-            events = Events(ends, times).take(np.argsort(times, kind="stable"))
-            if kind in _MEETINGS and rng.random() < 0.4:  # watched from a late start
-                events = events.take(slice(int(len(times) * rng.uniform(0, 0.7)), None))
-            example = snapshot(events, KINDS[kind][1], rng)
-        yield example
+    return rng.choice(list(KINDS), count, p=chance / chance.sum())
+
+
+def _history(kind, rng):
+    small, large = [(20, 120), (120, 1200), (1200, 7000)][rng.choice(3, p=[0.12, 0.8, 0.08])]
+    ends, times = kind(rng, int(log_uniform(rng, small, large)))
+    if kind in _MEETINGS and len(ends) and rng.random() < 0.6:
+        ends, times = simulators.with_repeats(rng, ends, times)
+    events = Events(ends, times).take(np.argsort(times, kind="stable"))
+    if kind in _MEETINGS and rng.random() < 0.4:  # watched from a late start
+        events = events.take(slice(int(len(times) * rng.uniform(0, 0.7)), None))
+    if kind not in _TREES and rng.random() < 0.2:  # seen only in part
+        events = events.take(rng.random(len(events.ends)) < rng.uniform(0.3, 0.9))
+    return events
 
 
 def pieces(events, directed, count, rng):
-    """Yield examples from a real network: earlier, later, thinner or more local views of it."""
+    """Yield snapshots of a real network: earlier, later, thinner or more local views of it."""
     events = events.take(slice(_MOST_EVENTS))
     n_nodes = events.ends.max() + 1
     for _ in range(count):
@@ -132,8 +176,8 @@ def pieces(events, directed, count, rng):
         arrivals = np.sort(np.unique(piece.ends.ravel(), return_index=True)[1]) // 2
         if len(arrivals) > room:
             piece = piece.take(slice(arrivals[int(room)]))
-        if example := snapshot(piece, 0.3 if directed else None, rng):
-            yield example
+        if found := snapshot(piece, 0.3 if directed else None, rng):
+            yield found
 
 
 def _around_a_node(events, count, rng):

@@ -4,14 +4,13 @@ import numpy as np
 
 _MOMENTUM, _MEMORY = 0.95, 0.99
 _REFRESH = 40  # steps between eigendecompositions
-_DECAY = 0.02
 
 
 class Soap:
     """Updates one matrix of parameters in place."""
 
-    def __init__(self, matrix):
-        self.matrix, self.steps = matrix, 0
+    def __init__(self, matrix, decay):
+        self.matrix, self.decay, self.steps = matrix, decay, 0
         self.mean, self.square = np.zeros_like(matrix), np.zeros_like(matrix)
         self.covariances = [np.zeros((size, size), np.float32) for size in matrix.shape]
         self.left, self.right = (np.eye(size, dtype=np.float32) for size in matrix.shape)
@@ -22,7 +21,7 @@ class Soap:
         self.square += (1 - _MEMORY) * ((self.left.T @ gradient @ self.right) ** 2 - self.square)
         size = np.sqrt(self.square / (1 - _MEMORY**self.steps)) + 1e-7
         move = self.left @ (self.left.T @ self.mean @ self.right / size) @ self.right.T
-        self.matrix -= rate * (move / (1 - _MOMENTUM**self.steps) + _DECAY * self.matrix)
+        self.matrix -= rate * (move / (1 - _MOMENTUM**self.steps) + self.decay * self.matrix)
         for covariance, side in zip(self.covariances, (gradient, gradient.T), strict=True):
             covariance += (1 - _MEMORY) * (side @ side.T - covariance)
         if self.steps % _REFRESH == 10:

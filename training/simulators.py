@@ -19,7 +19,7 @@ def log_uniform(rng, low, high):
 
 def _births(rng, count):
     """Arrivals that speed up, keep steady, or rise and fall, after some founders."""
-    births = rng.beta(log_uniform(rng, 0.7, 3), log_uniform(rng, 0.7, 1.8), count)
+    births = rng.beta(log_uniform(rng, 0.5, 3), log_uniform(rng, 0.7, 2.5), count)
     if rng.random() < 0.3:
         births[rng.random(count) < rng.random() ** 2] = 0
     return np.sort(births)

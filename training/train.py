@@ -1,24 +1,30 @@
 """Train the pretrained model, cross-validate it by family, and write the models.
 
-One base is trained on simulations alone. It is then tuned on real networks once for each fold of
-families, without that fold, and once on all. The folds' forecasts of the families that they never
-saw calibrate the error bars. A stage whose file is in the output folder is not run again.
+The graph networks learn from simulations alone. The refiner and the locator learn from real
+networks too: once for each fold of families, without that fold, and once from all. The folds'
+forecasts of the families that they never saw calibrate the error bars. A graph network whose file
+is in the output folder is not trained again.
 """
 
 import argparse
 import gc
 import time
-from functools import cache, partial
+from collections import defaultdict
+from functools import cached_property
 from pathlib import Path
 
 import calibration
 import corpus
 import descent
 import numpy as np
+import perceptrons
+from dated import Subject
 from threadpoolctl import threadpool_limits
 
 import examples
-from graphage.dating.pretrained.model import Model
+from graphage.dating.pretrained.layers import forward
+from graphage.dating.pretrained.model import Model, using
+from graphage.structure.ranks import correlation
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="a folder of dated networks, with an index.json")
@@ -26,9 +32,16 @@ parser.add_argument("output", type=Path, help="the folder for model.npz and fold
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--scale", type=float, default=1, help="below 1 for a trial in miniature")
 
-SIMULATIONS, BASE_DRAWS, BASE_RATE = 12_000, 150_000, 3e-3
-PIECES, TUNING_DRAWS, TUNING_RATE = 40, 9000, 1e-3
-TUNING_SIMULATIONS, REAL_SHARE = 4500, 0.4
+SIMULATIONS, RATE = 11_000, 3e-3
+DRAWS = 60_000, 22_000, 22_000, 22_000  # of examples, for each graph network
+PIECES, DATED_SIMULATIONS, REAL_SHARE = 12, 500, 0.75
+CASES, CASES_OF_WHOLE = 12, 40  # to scale those from a piece and from a whole network
+PERCEPTRONS = {  # how each is fitted, and in how many steps
+    "whole": (perceptrons.refiner, 3500),
+    "part": (perceptrons.refiner, 1500),
+    "locator": (perceptrons.locator, 1400),
+}
+SIMULATED = None, "simulated"  # as a fold and a family
 
 
 class Training:
@@ -36,7 +49,6 @@ class Training:
 
     def __init__(self, options):
         self.options, self.index = options, corpus.read_index(options.data)
-        self.simulations, self.families = cache(self._simulations), cache(self._families)
 
     def scaled(self, count, least):
         return max(int(count * self.options.scale), least)
@@ -44,69 +56,102 @@ class Training:
     def rng(self, *stage):
         return np.random.default_rng([self.options.seed, *stage])
 
-    def _simulations(self):
-        """Those for tuning are new to the base, which is too sure of the ones that it has seen."""
-        return list(examples.simulated(self.scaled(TUNING_SIMULATIONS, 10), self.rng(5)))
+    @cached_property
+    def simulations(self):
+        """The examples of each simulator."""
+        by_kind, rng = defaultdict(list), self.rng(0)
+        for kind, snapshot in examples.simulated(self.scaled(SIMULATIONS, 30), rng):
+            by_kind[kind].append(examples.described(snapshot, rng))
+        return list(by_kind.values())
 
-    def _families(self):
-        """The pieces of each family's networks, by its fold and name."""
-        pieces, rng = {}, self.rng(1)
-        for entry in self.index.values():
-            events = corpus.read_events(entry)
-            found = examples.pieces(events, entry["directed"], self.scaled(PIECES, 2), rng)
-            pieces.setdefault((entry["fold"], entry["family"]), []).extend(found)
-        return pieces
-
-    def stage(self, name, train):
-        """The parameters that ``train`` gives, or that it gave in an earlier run."""
-        path = self.options.output / f"{name}.parameters.npz"
-
-        def report(step, loss, parameters):
-            print(
-                f"{name}, step {step}: loss {loss:.3f} at {time.process_time():.0f} s", flush=True
-            )
-            np.savez(self.options.output / "latest.npz", **parameters)
-
+    def member(self, number):
+        """One graph network. All but the first have their own mix of the simulators."""
+        path = self.options.output / f"member{number}.parameters.npz"
         if not path.exists():
-            np.savez(path, **train(report))
+            rng, groups = self.rng(1, number), self.simulations
+            first = descent.initial_parameters([each for group in groups for each in group], rng)
+            shares = [len(group) * (rng.gamma(3) if number else 1) for group in groups]
+            draws = descent.schedule(groups, shares, self.scaled(DRAWS[number], 80), rng)
+            np.savez(path, **descent.descend(first, draws, RATE, rng, report))
         return dict(np.load(path))
 
-    def base(self, report):
-        pool = list(examples.simulated(self.scaled(SIMULATIONS, 30), self.rng(0)))
-        rng = self.rng(2)
-        first = descent.initial_parameters(pool, rng)
-        draws = descent.schedule([pool], [1], self.scaled(BASE_DRAWS, 80), rng)
-        return descent.descend(first, draws, BASE_RATE, rng, report)
+    def member_scores(self, members):
+        """A row for each real network: its fold, and then each member's score on its shape."""
+        rng, rows = self.rng(5), []
+        for entry in self.index.values():
+            whole = examples.whole(corpus.read_events(entry), False, rng)
+            description, share, *_ = examples.described(whole.showing(), rng)
+            del description.blocks["direction"]
+            some = np.arange(min(len(share), 2000))
+            means = (forward(each, description, some).mean[:, 0] for each in members)
+            rows.append([entry["fold"], *(correlation(mean, share[some]) for mean in means)])
+        return np.array(rows)
 
-    def tuned(self, base, left_out, report):
-        rng = self.rng(3, left_out)
-        real = [each for (fold, _), each in self.families().items() if fold != left_out and each]
+    def subjects(self, rng):
+        """Yield each one's fold and family, its number of cases, and the subject."""
+        for _, snapshot in examples.simulated(self.scaled(DATED_SIMULATIONS, 10), rng):
+            yield SIMULATED, CASES, Subject(snapshot.with_some_evidence(rng), rng)
+        for entry in self.index.values():
+            events, family = corpus.read_events(entry), (entry["fold"], entry["family"])
+            whole = examples.whole(events, entry["directed"], rng).showing()
+            yield family, self.scaled(CASES_OF_WHOLE, 2), Subject(whole, rng)
+            for piece in examples.pieces(events, entry["directed"], self.scaled(PIECES, 2), rng):
+                yield family, CASES, Subject(piece.with_some_evidence(rng), rng)
+
+    def cases(self):
+        """Each perceptron's, by fold and family."""
+        found = {name: defaultdict(list) for name in PERCEPTRONS}
+        for family, count, subject in self.subjects(self.rng(2)):
+            for name, case in (subject.to_refine() for _ in range(2 * count // 3)):
+                found[name][family].append(case)
+            found["locator"][family] += [subject.to_locate() for _ in range(3 * count // 2)]
+        return found
+
+    def fitted(self, name, cases, left_out):
+        """A perceptron that has not seen the fold ``left_out``."""
+        fit, n_steps = PERCEPTRONS[name]
+        real = [each for (fold, _), each in cases.items() if fold not in (None, left_out)]
         sizes = np.sqrt([len(each) for each in real])
-        shares = [1 - REAL_SHARE, *(REAL_SHARE * sizes / sizes.sum())]
-        count = self.scaled(TUNING_DRAWS, 16)
-        draws = descent.schedule([self.simulations(), *real], shares, count, rng)
-        return descent.descend(base, draws, TUNING_RATE, rng, report)
+        shares = np.r_[1 - REAL_SHARE, REAL_SHARE * sizes / sizes.sum()]
+        rng = self.rng(3, left_out)
+        return fit([cases[SIMULATED], *real], shares, self.scaled(n_steps, 60), rng)
 
-    def trials(self, fold, parameters):
-        """What a fold's model makes of the networks that it never saw."""
+    def trials(self, fold):
+        """What the model in use makes of a fold's networks."""
         rng = self.rng(4, fold)
         for entry in self.index.values():
             if entry["fold"] == fold:
-                events = corpus.read_events(entry)
-                yield from calibration.trials(parameters, events, entry["directed"], rng)
+                whole = examples.whole(corpus.read_events(entry), entry["directed"], rng)
+                yield from calibration.trials(whole, rng)
+
+    def using(self, model, name):
+        """Put an unfinished model in use."""
+        model.save(path := self.options.output / f"{name}.unfinished.npz")
+        return using(path)
 
     def run(self):
         names = [*(f"fold{fold}" for fold in range(corpus.N_FOLDS)), "model"]
-        base = self.stage("base", self.base)
-        tuned = [self.stage(name, partial(self.tuned, base, k)) for k, name in enumerate(names)]
-        # Half way back to the base, a model is better on families that it has not seen.
-        tuned = [{name: (base[name] + each[name]) / 2 for name in base} for each in tuned]
-        trials = [list(self.trials(fold, tuned[fold])) for fold in range(corpus.N_FOLDS)]
+        members = [self.member(number) for number in range(len(DRAWS))]
+        self.__dict__.pop("simulations", None)
+        with self.using(Model(members, {}, calibration.UNCALIBRATED), "members"):
+            cases = self.cases()
+        models, trials, scores = [], [], self.member_scores(members)
+        for fold, name in enumerate(names):
+            fitted = {kind: self.fitted(kind, some, fold) for kind, some in cases.items()}
+            # The largest graphs consult only the first members, so the best go first.
+            best = np.argsort(-scores[scores[:, 0] != fold, 1:].mean(axis=0))
+            models.append(Model([members[k] for k in best], fitted, calibration.UNCALIBRATED))
+            with self.using(models[-1], name):
+                trials.append(list(self.trials(fold)))
         for left_out, name in enumerate(names):
             others = [trial for k, some in enumerate(trials) if k != left_out for trial in some]
-            model = Model(tuned[left_out], calibration.calibrate(others))
+            model = models[left_out]._replace(calibration=calibration.calibrate(others))
             model.save(self.options.output / f"{name}.npz")
         print(f"Mean score on unseen families: {np.mean([trial.score for trial in others]):.3f}")
+
+
+def report(step, loss):
+    print(f"Step {step}: loss {loss:.3f} at {time.process_time():.0f} s", flush=True)
 
 
 if __name__ == "__main__":

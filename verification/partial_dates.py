@@ -3,7 +3,8 @@
 Windows. Only the first few, the first fifth, the middle fifth, the last fifth or the last few
 edges are dated, or a random tenth of the first 70%. The undated edges' 90% intervals in time must
 cover at least 80% on average, and their order must be no more than 0.02 worse than with no dates:
-on every graph of the attachment model, and on average over the real networks.
+on every graph of the attachment model, and on average over the real networks. The same is tried
+with the part named, and with the first, middle and last fifth of the nodes dated.
 
 Snapshots. With three of them, the order inside each period must beat the mean period of an
 edge's neighbours by 0.05, and where true times are fine 85 to 95% must be covered.
@@ -33,13 +34,16 @@ parser.add_argument("--only", choices=["simulated", "real"])
 run = Run(__doc__, parser)
 
 MODELS = (0.5, 0.8), (0, 1), (1, 0.75), (-1, 0.9)
-WINDOWS = {
-    "first 8": lambda rank, _: rank < 8,
-    "first fifth": lambda rank, _: rank < 0.2 * len(rank),
-    "middle fifth": lambda rank, _: abs(rank / len(rank) - 0.5) < 0.1,
-    "last fifth": lambda rank, _: rank >= 0.8 * len(rank),
-    "last 30": lambda rank, _: rank >= len(rank) - 30,
-    "a tenth of the first 70%": lambda rank, luck: (rank < 0.7 * len(rank)) & (luck < 0.1),
+WINDOWS = {  # by name: the part, and which ranks are dated
+    "first 8": ("first", lambda rank, _: rank < 8),
+    "first fifth": ("first", lambda rank, _: rank < 0.2 * len(rank)),
+    "middle fifth": ("middle", lambda rank, _: abs(rank / len(rank) - 0.5) < 0.1),
+    "last fifth": ("last", lambda rank, _: rank >= 0.8 * len(rank)),
+    "last 30": ("last", lambda rank, _: rank >= len(rank) - 30),
+    "a tenth of the first 70%": (
+        "first",
+        lambda rank, luck: (rank < 0.7 * len(rank)) & (luck < 0.1),
+    ),
 }
 
 
@@ -50,25 +54,38 @@ def covered(history, times, rows):
 
 
 def try_windows(edges, times, rng, found):
-    """Add each window's coverage, its gain over no dates, and its shares of open ends."""
+    """Add each window's coverage, its gain over no dates, and its share of needless open ends."""
     truth, bare = mean_ranks(times), graphage.date(edges).rank
     rank = np.lexsort((rng.random(len(times)), times)).argsort()
-    for name, choose in WINDOWS.items():
-        hidden = ~choose(rank, rng.random(len(rank)))
-        history = graphage.date(edges, times=np.where(hidden, np.nan, times))
+    born = np.full(edges.max() + 1, np.inf)
+    np.minimum.at(born, edges.ravel(), np.repeat(times, 2))
+    node_rank = np.lexsort((rng.random(len(born)), born)).argsort()
+
+    def trial(part, hidden, **known):
+        history = graphage.date(edges, **known)
         gain = correlation(history.rank[hidden], truth[hidden])
         gain -= correlation(bare[hidden], truth[hidden])
-        ends = history.time_low, history.time_high
-        is_open = [0 if end is None else np.isinf(end[hidden]).mean() for end in ends]
-        found[name].append((covered(history, times, hidden), gain, *is_open))
+        needless = {"first": history.time_low, "last": history.time_high}.get(part)
+        is_open = 0 if needless is None else np.isinf(needless[hidden]).mean()
+        return covered(history, times, hidden), gain, is_open
+
+    for name, (part, choose) in WINDOWS.items():
+        hidden = ~choose(rank, rng.random(len(rank)))
+        shown = np.where(hidden, np.nan, times)
+        found[name].append(trial(part, hidden, times=shown))
+        found[f"{name}, named"].append(trial(part, hidden, times=shown, dated_part=part))
+        if "fifth" in name and len(edges) >= len(born):
+            nodes = np.flatnonzero(choose(node_rank, None))
+            node_times = dict(zip(nodes.tolist(), born[nodes], strict=True))
+            found[f"{name} of nodes"].append(trial(part, slice(None), node_times=node_times))
 
 
 def judge_windows(kind, found, worst):
     for name, results in found.items():
-        coverage, gain, below, above = np.transpose(results)
+        coverage, gain, needless = np.transpose(results)
         run.check(f"{kind}, {name}: coverage", coverage.mean(), 0.8, 1)
         run.check(f"{kind}, {name}: {worst.__name__} gain", worst(gain), -0.02, 2)
-        run.report(f"  open below {below.mean():.0%}, above {above.mean():.0%}")
+        run.report(f"  open on the dated side: {needless.mean():.0%}")
 
 
 def try_snapshots(edges, times):

@@ -22,3 +22,14 @@ class Ridge:
         influence = inverse.astype(self.table.dtype) @ self.table
         slopes, leverage = influence @ target, np.einsum("ij,ij->j", influence, self.table)
         return slopes, (slopes @ self.table - leverage * target) / (1 - leverage)
+
+    def path(self, target: Floats, penalties: Floats) -> tuple[Floats, Floats]:
+        """As ``leave_one_out``, with a row for each of several penalties, at the cost of one."""
+        sizes, axes = np.linalg.eigh(self.gram)
+        rotated = axes.T.astype(self.table.dtype) @ self.table
+        shrinking = (1 / (sizes.clip(0) + penalties[:, None])).astype(self.table.dtype)
+        slopes, leverage = (
+            shrinking * (rotated @ target.astype(rotated.dtype)),
+            shrinking @ rotated**2,
+        )
+        return slopes @ axes.T, (slopes @ rotated - leverage * target) / (1 - leverage)

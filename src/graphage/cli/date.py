@@ -35,6 +35,7 @@ def date(
     gamma: float | None = None,
     root: list[str] | None = None,
     node_times: Path | None = None,
+    dated_part: Literal["auto", "sample", "first", "middle", "last"] = "auto",
     like: Path | None = None,
     start: Path | None = None,
     ignore_times: Switch = False,
@@ -65,6 +66,9 @@ def date(
         Label of the oldest node; repeat it for other components. "infer" overrules the file.
     node_times
         Table of nodes and their dates.
+    dated_part
+        Which edges have dates: the first, the last, some in the middle, or a sample from all
+        through the history. By default this is inferred.
     ignore_times
         Use no times, even if the file has them.
     like
@@ -120,6 +124,7 @@ def date(
             method=method,
             gamma=gamma,
             root=root_argument(root),
+            dated_part=dated_part,
             like=like,
             start=start,
             check=check,

@@ -12,7 +12,7 @@ _REJECTED = (
 )
 _UNORIENTED = (
     "This order may be backwards: the edges lie along a clear axis, but nothing shows which end "
-    "of it is the old one. One old node, or two dates, would settle that."
+    "of it is the old one. One old node, or two dates far apart, would settle that."
 )
 _WORTHLESS = "This order may be no better than chance."
 _FEWEST_TO_CHECK = 100  # edges

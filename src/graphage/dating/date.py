@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, get_args
 
 from graphage import parallel
+from graphage.dating.dates.window import DatedPart
 from graphage.dating.evidence import Evidence, Settings
 from graphage.dating.history import History
 from graphage.dating.methods import OPTIONS
@@ -28,6 +29,7 @@ def date(
     node_times: Any = None,
     node_time_column: str | int | None = None,
     ages: bool | None = None,
+    dated_part: DatedPart = "auto",
     weights: Any = None,
     node_data: Any = None,
     like: Any = None,
@@ -66,6 +68,9 @@ def date(
         Which column of that table holds the dates, if it has several.
     ages
         Whether the numbers given as times count back from the present.
+    dated_part
+        Which edges have dates: the ``"first"``, the ``"last"``, some in the ``"middle"``, or a
+        ``"sample"`` from all through the history. By default this is inferred.
     weights
         How often each pair met, one positive number per edge.
     node_data
@@ -111,6 +116,7 @@ def date(
     [1.25, 0.5, 1.25]
     """
     require_choice("method", method, OPTIONS)
+    require_choice("dated_part", dated_part, get_args(DatedPart))
     require_choice("direction", direction, get_args(Direction))
     if gamma is not None and not (isinstance(gamma, Real) and math.isfinite(gamma)):
         raise InputError(f"gamma must be a finite number, not {gamma!r}.")
@@ -153,6 +159,7 @@ def date(
         root=root,
         check=check,
         direction=direction,
+        dated_part=dated_part,
         serial_interval=serial_interval,
         clock_rate=clock_rate,
         like=None if like is None else load(like),

@@ -9,7 +9,8 @@ import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
 from graphage.dating.dates.known import KnownDates
-from graphage.dating.dates.window import tips_are_a_sample
+from graphage.dating.dates.signs import tips_are_a_sample
+from graphage.dating.dates.window import DatedPart
 from graphage.dating.learning.attributes import Attributes
 from graphage.dating.priors.after_start import AttachmentAfterStart
 from graphage.dating.priors.attachment import AttachmentModel
@@ -36,6 +37,7 @@ class Settings:
     like: Network | None = None
     start: Flags | None = None
     direction: Direction = "auto"
+    dated_part: DatedPart = "auto"
     serial_interval: tuple[float, float] | None = None
     clock_rate: float | None = None
     options: Mapping[str, Any] = field(default_factory=dict)

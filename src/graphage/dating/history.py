@@ -268,9 +268,8 @@ class History(Viewable, view="history"):
         forecast = self.dating.forecast or self.evidence.pretrained.forecast
         if dates is None or not dates.count:
             return forecast.suggest(count, np.zeros(0, np.int64))
-        doubt = 1 / (6 * (dates.count + 2))
         exact = np.flatnonzero(dates.bounds[:, 0] == dates.bounds[:, 1])
-        return forecast.given(dates.rows, dates.shares, doubt).suggest(count, exact)
+        return forecast.given_ranks(dates.rows, dates.shares).suggest(count, exact)
 
     @cached_property
     def descent(self) -> Descent | None:

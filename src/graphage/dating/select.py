@@ -200,12 +200,12 @@ def _with_dates(placement: Placement, rng: np.random.Generator) -> Dating:
 
 
 def _without_a_model(placement: Placement, rng: np.random.Generator) -> Dating:
-    """Learn from the dates if they are enough and reach over most of the history."""
+    """Learn from the dates if they are enough and reach over the whole history."""
     from graphage.dating.methods.pretrained import given_dates
 
     evidence, dates = placement.evidence, placement.dates
     is_enough = dates.count >= calibration.FEWEST_TO_OVERRULE and not dates.are_all_equal
-    can_learn = is_enough and dates.n_undated and placement.window.is_wide
+    can_learn = is_enough and dates.n_undated and placement.window.is_whole
     if can_learn or evidence.has_loose_node_dates:
         return METHODS["learned"].run(evidence, rng, placement=placement)
     return given_dates(placement)

@@ -56,3 +56,42 @@ def test_the_same_holds_where_no_model_fits(years):
     history, covered = date_with(papers, is_dated, method="pretrained")
     assert covered > 0.85
     assert "open intervals" in history.summary()
+
+
+@pytest.mark.parametrize(("part", "years"), [("first", (0, 40)), ("last", (160, 200))])
+def test_naming_the_part_closes_its_own_side_and_orients_the_rest(part, years):
+    papers = grown.coauthors(200, np.random.default_rng(3))
+    is_dated = (years[0] <= papers.times) & (papers.times < years[1])
+    history, covered = date_with(papers, is_dated, method="pretrained", dated_part=part)
+    assert covered > 0.85
+    is_open = np.isinf(history.time_low).any(), np.isinf(history.time_high).any()
+    assert is_open == (part == "last", part == "first")
+    assert correlation(history.rank[~is_dated], papers.times[~is_dated]) > 0.5
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_even_one_date_can_be_named_the_last(count):
+    papers = grown.coauthors(60, np.random.default_rng(4))
+    is_dated = np.arange(papers.n_edges) >= papers.n_edges - count
+    history, _ = date_with(papers, is_dated, method="pretrained", dated_part="last")
+    assert history.rank[is_dated].min() > 0.6 * papers.n_edges
+
+
+@pytest.mark.parametrize(
+    ("is_dated", "is_open"),
+    [
+        (lambda node: node < 300, (False, True)),
+        (lambda node: node >= 1200, (True, False)),
+        (lambda node: node % 5 == 2, (False, False)),
+    ],
+    ids=["first", "last", "sample"],
+)
+def test_dated_nodes_have_a_window_too(is_dated, is_open):
+    network = graphage.simulate(graphage.Attachment(0, 0.75), edges=2000, seed=5)
+    born = np.full(network.n_nodes, np.inf)
+    np.minimum.at(born, network.edges.ravel(), np.repeat(network.times, 2))
+    known = {int(n): born[n] for n in np.flatnonzero(is_dated(born.argsort().argsort()))}
+    history = graphage.date(network.edges, node_times=known, gamma=0, check=False)
+    inside = (history.time_low <= network.times) & (network.times <= history.time_high)
+    assert inside.mean() > 0.85
+    assert (np.isinf(history.time_low).any(), np.isinf(history.time_high).any()) == is_open

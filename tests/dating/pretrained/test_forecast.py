@@ -1,7 +1,6 @@
 import networkx as nx
 import numpy as np
 import pytest
-from scipy.stats import multivariate_normal
 from turnover import turnover
 
 from graphage.dating.pretrained import layers, model
@@ -29,7 +28,7 @@ def community():
     return ends[rows], share[rows]
 
 
-def test_conditioning_and_likelihood_agree_with_the_dense_gaussian():
+def test_conditioning_agrees_with_the_dense_gaussian():
     prior = forecast_of(turnover(30, 60, np.random.default_rng(1))[0])
     rows, share, noise = np.array([3, 40, 17]), np.array([0.1, 0.8, 0.3]), np.array([1, 2, 3]) / 100
     joint = covariance(prior)
@@ -38,8 +37,6 @@ def test_conditioning_and_likelihood_agree_with_the_dense_gaussian():
     given = prior.given(rows, share, noise)
     assert np.allclose(given.centre, prior.centre + gain @ (share - prior.centre[rows]), atol=1e-5)
     assert np.allclose(covariance(given), joint - gain @ joint[rows], atol=1e-5)
-    density = multivariate_normal(prior.centre[rows], seen).logpdf(share)
-    assert prior.log_likelihood(rows, share, noise) == pytest.approx(density, abs=1e-4)
 
 
 def test_labels_rows_and_ends_are_no_evidence():
@@ -115,8 +112,8 @@ def test_edges_that_nothing_tells_apart_are_left_vague(edges, directed):
 
 def test_another_model_is_used_only_inside_its_block(community, tmp_path):
     shipped = model.current()
-    silent = {name: 0 * matrix for name, matrix in shipped.parameters.items()}
-    shipped._replace(parameters=silent).save(tmp_path / "silent.npz")
+    silent = {name: 0 * matrix for name, matrix in shipped.members[0].items()}
+    shipped._replace(members=[silent]).save(tmp_path / "silent.npz")
     with model.using(tmp_path / "silent.npz"):
         assert np.ptp(forecast_of(community[0]).mean) == 0
     assert np.ptp(forecast_of(community[0]).mean) > 0

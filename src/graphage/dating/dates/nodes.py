@@ -4,12 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphage.arrays import Floats
+from graphage.arrays import Flags, Floats
 from graphage.dating.dates.known import KnownDates
+from graphage.dating.dates.window import Candidates, DatedPart, Window
+from graphage.posterior.base import first_ranks
 from graphage.posterior.beta import Shares, beta_share_below
+from graphage.structure.graph import Graph
+from graphage.structure.ranks import mean_ranks
 
 _GRID = np.linspace(0, 1, 65)
 _MOST_EDGES = 4000
+_N_STARTS = 9
+# How far the dated nodes' mean place in the prior's order may be from what a window implies.
+_MISFIT_OF_SAMPLE, _MISFIT_OF_MODEL, _MISFIT_OF_FORECAST = 0.01, 0.04, 0.15
 
 
 class NodeScale(NamedTuple):
@@ -19,13 +26,47 @@ class NodeScale(NamedTuple):
     shares: Floats
 
     @classmethod
-    def of(cls, dates: KnownDates) -> "NodeScale":
-        """Measure the history in nodes, of which the dated ones are taken for a sample."""
+    def of(cls, dates: KnownDates, window: Window) -> "NodeScale":
+        """Measure the history in nodes. The dated ones are a sample of those in the window."""
         distinct, count = np.unique(dates.nodes[~np.isnan(dates.nodes)], return_counts=True)
-        return cls(distinct, (np.cumsum(count) - (count - 1) / 2) / (count.sum() + 1))
+        start, width = window.expected
+        within = (np.cumsum(count) - (count - 1) / 2) / (count.sum() + 1)
+        return cls(distinct, start + width * within)
 
     def at(self, times: Floats) -> Floats:
         return np.interp(times, self.times, self.shares)
+
+
+def locate_nodes(dates: KnownDates, prior: Shares, holds: bool, part: DatedPart) -> Window:
+    """Weigh the windows by where a ``prior`` puts the dated nodes, and by the company they keep."""
+    graph, is_dated = dates.graph, ~np.isnan(dates.nodes)
+    count, density = int(is_dated.sum()), float(is_dated.mean())
+    if count > graph.n_nodes - 10:
+        return Window.whole(dates)
+    candidates = Candidates.of(density, _N_STARTS, part)
+    place = (mean_ranks(first_ranks(graph, prior.mean)) + 0.5) / graph.n_nodes - 0.5
+    reach = np.sqrt(min(12 * prior.mean.var(), 1))  # about its correlation with the truth
+    misfit = np.full(len(candidates.start), _MISFIT_OF_MODEL if holds else _MISFIT_OF_FORECAST)
+    misfit[:2] = _MISFIT_OF_SAMPLE, _MISFIT_OF_FORECAST
+    variance = place.var() * (1 - density) / count + misfit**2
+    gap = place[is_dated].mean() - reach * (candidates.start + candidates.end - 1) / 2
+    log_ratio = -(gap**2 / variance + np.log(variance)) / 2
+    company = _log_company(graph, is_dated)
+    log_ratio[0] -= company - 1.5
+    if not holds:  # real nodes meet those of their own time, so a window would show
+        log_ratio[1] += max(3 - company, 0)
+    return candidates.weighed(log_ratio, bool(np.ptp(dates.nodes[is_dated])), dates)
+
+
+def _log_company(graph: Graph, is_dated: Flags) -> float:
+    """Roughly the log Bayes factor that dated nodes are neighbours more often than by chance."""
+    one, other = graph.edges[np.unique(graph.representative)].T
+    weight = (one != other) / np.sqrt(graph.degree[one] * graph.degree[other].astype(float))
+    away = is_dated - is_dated.mean()
+    excess = weight @ (away[one] * away[other]) / (away.var() * np.sqrt(weight @ weight) + 1e-9)
+    # A few dated neighbours are a far larger excess than a normal law expects by chance.
+    n_together = np.count_nonzero(weight * is_dated[one] * is_dated[other])
+    return float(min(max(excess, 0) ** 2 / 4, 1.5 * n_together, 50))
 
 
 class EdgeClock:

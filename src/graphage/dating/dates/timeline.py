@@ -89,9 +89,8 @@ class Timeline:
         """Whether much of the history may lie before the first date (0), or after the last (1)."""
         n_open = np.count_nonzero(np.isinf(self.dates.bounds[:, side]))
         is_sparse = len(self.times) < _FEWEST_FOR_PACE and self.dates.n_undated > _FEWEST_FOR_PACE
-        return is_sparse or bool(
-            self.window.falls_short(side) or n_open > _RARELY * self.dates.count
-        )
+        falls_short = is_sparse if self.window.is_whole else self.window.falls_short(side)
+        return bool(falls_short or n_open > _RARELY * self.dates.count)
 
     def _scale_error(self, rank: Floats) -> Floats:
         """How far off, in ranks, the time of a rank may be when it is read from so few dates."""

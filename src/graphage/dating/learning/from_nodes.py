@@ -7,8 +7,8 @@ so that every dated node can both teach and test. An edge then follows the young
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from graphage import parallel
 from graphage.arrays import Floats, Ints
 from graphage.dating.learning.attributes import Attributes
 from graphage.dating.learning.learner import Prediction
@@ -46,7 +46,7 @@ def learn_from_nodes(
     level = float(share.mean())
     first = np.minimum.reduceat(prior.mean[graph.adjacency.edge], graph.adjacency.offset[:-1])
     table, usual, spread = _describe(graph, prior, first, nodes, share - level, attributes)
-    with threadpool_limits(1, "blas"):
+    with parallel.one_blas_thread():
         birth = level + usual @ table
         miss = share - birth[nodes]
         ridge = Ridge(table[:, nodes].astype(float))

@@ -1,33 +1,28 @@
-"""Learning the undated edges' places from the dated ones, whatever rule grew the network.
+"""Fitting the refiner to one network, whatever rule grew it.
 
-Dated edges are hidden a fold at a time and described as an undated edge would be. A regression
-from those descriptions to the hidden dates then serves for the edges that have none.
-
-To test that regression on one fold, the other folds are described with that one hidden as well.
-Otherwise its dates reach the regression through its neighbours, and the test flatters.
+Dated edges are hidden a fold at a time and described as an undated edge would be. A ridge
+regression of the refiner's misses on them, from its inputs, its hidden units and some random
+ones, then serves for the edges that have no date.
 """
 
-from functools import partial
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from graphage import parallel
 from graphage.arrays import Floats, Ints
-from graphage.dating.learning.features import DatedView, GraphFeatures
-from graphage.dating.learning.regression import PENALTIES, USUAL_WEIGHTS, RandomFeatures, Regression
-
-FEWEST_DATES = 3
+from graphage.dating.dates.window import WHOLE, Part
+from graphage.dating.learning.features import GraphFeatures
+from graphage.dating.learning.refiner import activate, mean_and_sd, over_all_edges
+from graphage.dating.learning.view import DatedView
+from graphage.dating.pretrained.perceptron import N_FIRST, N_SECOND
+from graphage.ridge import Ridge
 
 _MOST_TESTED = 12_000
-_FLATTERY_FADES = 2_000  # tested edges from which hiding one fold at a time is honest enough
+_PENALTIES = np.array([1e9, 10_000, 3000, 1000, 300, 100, 30, 10])
 _ERROR_PENALTY = 3000
-_BLOCK = 2048  # edges described at once, so that their features stay in the processor's cache
-_TASK = 64 * _BLOCK
-
-_Hiding = tuple[int, ...]
+_INPUTS_PER_UNIT, _MOST_RANDOM = 4, 192
+_WORK_ON_RANDOM = 6_000_000  # units times edges
 
 
 class Prediction(NamedTuple):
@@ -49,123 +44,97 @@ class Learned(NamedTuple):
     withheld: float = 0.0
 
 
-def learn(shape: GraphFeatures, rows: Ints, share: Floats, rng: np.random.Generator) -> Learned:
+def learn(
+    shape: GraphFeatures, rows: Ints, share: Floats, rng: np.random.Generator, part: Part = WHOLE
+) -> Learned:
     """Learn from the edges ``rows``, each ``share`` of the way (0 to 1) through the history."""
-    n_edges = shape.graph.n_edges
-    shuffle = rng.permutation(len(rows))
-    rows, share = rows[shuffle], share[shuffle] - 0.5
-    folds, hidings = _plan(len(rows), n_edges)
-    # One thread for each matrix product, so that rounding does not depend on the machine's cores.
-    with threadpool_limits(1, "blas"):
-        (view, _), *views = parallel.run_each(
-            partial(_hide, shape, rows, share, folds),
-            [(), *hidings],
+    n_edges, shuffle = shape.graph.n_edges, rng.permutation(len(rows))
+    rows, share = rows[shuffle], share[shuffle]
+    n_folds = 1 if len(rows) >= 4 * _MOST_TESTED else int(np.clip(2e5 // n_edges, 4, 8))
+    folds = np.array_split(np.arange(min(len(rows), _MOST_TESTED)), n_folds)
+    tested = np.concatenate(folds)
+
+    def hide(fold: Ints) -> tuple[DatedView | None, Floats]:
+        view = DatedView(shape, np.delete(rows, fold), np.delete(share, fold), part)
+        return None if len(fold) else view, _basis(shape, view, rows[fold])
+
+    with parallel.one_blas_thread():
+        (view, _), *described = parallel.run_each(
+            hide,
+            [tested[:0], *folds],
             description="Learning from the known dates",
-            quick=n_edges < 10_000,
+            quick=n_edges < 20_000,
         )
         assert view is not None
-        described = [by_fold for _, by_fold in views]
-        random = RandomFeatures(192 if n_edges < 200_000 else 48, len(described[0][0]), rng)
+        basis = np.hstack([basis for _, basis in described])
+        (mean, sd), miss = basis[:2], share[tested] - 0.5 - basis[0]
+        n_random = min(len(rows) // 3, _MOST_RANDOM, _WORK_ON_RANDOM // n_edges)
+        random = _RandomUnits.of(basis[2 + N_FIRST + N_SECOND :], n_random, rng)
+        table = random.added_to(basis)
+        centre = table.mean(axis=1, keepdims=True)
+        ridge = Ridge(table - centre)
+        corrections, left_out = ridge.path(miss, _PENALTIES)
+        # An edge's date also reaches the fit through its neighbours' features. That flatters the
+        # test about as much again as its own row did.
+        left_out = 2 * left_out - corrections.astype(np.float32) @ ridge.table
+        support = _weigh_penalties(miss - left_out)
+        error = np.abs(miss - support @ left_out) / sd
+        typical = float(error.mean())
+        widening, widened = ridge.leave_one_out(error - typical, _ERROR_PENALTY)
+        slopes = np.array([support @ corrections, widening], np.float32)
 
-        def description(fold: int, also_hidden: int) -> Floats:
-            holding = [by_fold for by_fold in described if fold in by_fold]
-            return next((each for each in holding if also_hidden in each), holding[0])[fold]
+        def predict(some: Ints) -> Floats:
+            basis = _basis(shape, view, some)
+            return np.vstack([basis[:2], slopes @ random.added_to(basis) - slopes @ centre])
 
-        def train(without: int) -> Regression:
-            others = [fold for fold in range(len(folds)) if fold != without]
-            table = np.hstack([description(fold, without) for fold in others])
-            return Regression(
-                table, share[np.concatenate([folds[fold] for fold in others])], random
-            )
-
-        trials = [_estimates(train(fold), description(fold, fold)) for fold in range(len(folds))]
-        tested = np.concatenate(folds)
-        honest = len(tested) >= _FLATTERY_FADES or len(hidings) > len(folds)
-        support = _weigh_penalties(np.hstack(trials), share[tested], honest)
-        held_out = support @ np.hstack(trials)
-        error = np.abs(share[tested] - held_out) / _room_for_error(held_out)
-
-        fitted, typical = train(-1), float(error.mean())
-        widening, widened = fitted.ridge.leave_one_out(error - typical, _ERROR_PENALTY)
-        slopes = np.array([support @ fitted.corrections, widening])
-        tasks = range(0, n_edges, _TASK)
-        predicted = parallel.run_each(partial(_predict, view, fitted, slopes, n_edges), tasks)
-    mean, extra_error = np.hstack(predicted)
+        predicted = over_all_edges(n_edges, predict)
     return Learned(
-        _forecast(mean, extra_error, typical),
+        _prediction(*predicted, typical=typical),
         rows[tested],
-        _forecast(held_out, widened, typical),
+        _prediction(mean, sd, support @ left_out, widened, typical=typical),
         withheld=len(folds[0]) / len(rows),
     )
 
 
-def smooth(shape: GraphFeatures, rows: Ints, share: Floats) -> Floats:
-    """Each edge's share, from dates that are too few to learn how far each guess can be trusted."""
-    n_edges = shape.graph.n_edges
-    with threadpool_limits(1, "blas"):
-        view = DatedView(shape, rows, share - 0.5)
-        blocks = np.split(np.arange(n_edges), range(_BLOCK, n_edges, _BLOCK))
-        guesses = (view.describe(block)[: len(USUAL_WEIGHTS)] for block in blocks)
-        return 0.5 + np.concatenate([USUAL_WEIGHTS @ each for each in guesses])
+def _basis(shape: GraphFeatures, view: DatedView, rows: Ints) -> Floats:
+    """A column for each edge: the refiner's mean and sd, and all that they were made from."""
+    described = view.describe(rows)
+    first, second, outputs = activate(view, described)
+    estimates = mean_and_sd(described.guess, outputs)
+    return np.vstack([*estimates, first.T, second.T, described.inputs.T, shape.table[:, rows] / 2])
 
 
-def _plan(n_dated: int, n_edges: int) -> tuple[list[Ints], list[_Hiding]]:
-    """Split the dated edges to be tested into folds, and list the sets of folds to hide."""
-    if n_dated >= 4 * _MOST_TESTED:
-        return np.array_split(np.arange(_MOST_TESTED), 3), [(0, 1, 2)]
-    affordable = max(3e6 / n_edges, 3)
-    nested = n_dated < _FLATTERY_FADES and affordable >= 15
-    n_folds = int(min(np.sqrt(2 * affordable) if nested else affordable, 6, n_dated))
-    hidings: list[_Hiding] = [(fold,) for fold in range(n_folds)]
-    if nested:
-        hidings += combinations(range(n_folds), 2)
-    return np.array_split(np.arange(min(n_dated, _MOST_TESTED)), n_folds), hidings
+class _RandomUnits(NamedTuple):
+    """Rectified projections of a few raw features each, which can follow what no training saw."""
+
+    directions: Floats
+    starts: Floats
+
+    @classmethod
+    def of(cls, raw: Floats, count: int, rng: np.random.Generator) -> "_RandomUnits":
+        is_used = rng.random((count, len(raw))) < _INPUTS_PER_UNIT / len(raw)
+        directions = rng.normal(size=is_used.shape) * is_used
+        directions *= 0.8 / (np.linalg.norm(directions, axis=1, keepdims=True) + 1e-9)
+        directions /= raw.std(axis=1) + 0.05
+        starts = directions @ raw.mean(axis=1) + rng.normal(0, 0.55, count)
+        return cls(directions.astype(np.float32), starts.astype(np.float32)[:, None])
+
+    def added_to(self, basis: Floats) -> Floats:
+        """The raw features are the last rows of the ``basis``."""
+        heights = self.directions @ basis[-self.directions.shape[1] :]
+        return np.vstack([basis, np.maximum(heights, self.starts, out=heights)])
 
 
-def _hide(
-    shape: GraphFeatures, rows: Ints, share: Floats, folds: list[Ints], hiding: _Hiding
-) -> tuple[DatedView | None, dict[int, Floats]]:
-    """Describe the folds in ``hiding`` by the other dates. With none hidden, return the view."""
-    shown = np.ones(len(rows), bool)
-    for fold in hiding:
-        shown[folds[fold]] = False
-    view = DatedView(shape, rows[shown], share[shown])
-    return None if hiding else view, {fold: view.describe(rows[folds[fold]]) for fold in hiding}
-
-
-def _estimates(fitted: Regression, described: Floats) -> Floats:
-    """A row of estimates for each penalty."""
-    mixed, corrections = fitted.predict(described, fitted.corrections)
-    return mixed + corrections
-
-
-def _weigh_penalties(estimates: Floats, share: Floats, honest: bool) -> Floats:
+def _weigh_penalties(misses: Floats) -> Floats:
     """Weigh by a tempered likelihood of the held-out errors, with a lean to the simpler fits."""
-    log_error = np.log(np.mean((share - estimates.clip(-0.5, 0.5)) ** 2, axis=1) + 1e-12)
-    log_support = -len(share) / 4 * log_error - (0.5 + 40 / len(share)) * np.arange(len(PENALTIES))
-    if not honest:
-        log_support[2:] = -np.inf
+    count, log_error = misses.shape[1], np.log(np.mean(misses**2, axis=1) + 1e-12)
+    log_support = -count / 4 * log_error - 10 / count * np.arange(len(misses))
     support = np.exp(log_support - log_support.max())
     return support / support.sum()
 
 
-def _predict(
-    view: DatedView, fitted: Regression, weights: Floats, n_edges: int, start: int
-) -> Floats:
-    edges = np.arange(start, min(start + _TASK, n_edges))
-    blocks = []
-    for block in np.split(edges, range(_BLOCK, len(edges), _BLOCK)):
-        mixed, outputs = fitted.predict(view.describe(block), weights)
-        outputs[0] += mixed
-        blocks.append(outputs)
-    return np.hstack(blocks, dtype=float)
-
-
-def _room_for_error(share: Floats) -> Floats:
-    """The largest standard deviation that a share, less one half, can have around this mean."""
-    return np.sqrt(0.25 - np.minimum(share**2, 0.24))
-
-
-def _forecast(share: Floats, extra_error: Floats, typical_error: float) -> Prediction:
-    error = np.maximum(typical_error + extra_error, 0.3 * typical_error + 1e-4)
-    return Prediction(0.5 + share, error * _room_for_error(share))
+def _prediction(
+    mean: Floats, sd: Floats, correction: Floats, extra_error: Floats, *, typical: float
+) -> Prediction:
+    error = sd * np.maximum(typical + extra_error, 0.3 * typical + 1e-3)
+    return Prediction(0.5 + mean + correction, error)

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from graphage import parallel
 from graphage.arrays import Floats, Ints
 from graphage.dating.learning.features import GraphFeatures
 from graphage.dating.pretrained.features import N_AXES
@@ -27,7 +27,7 @@ def learn_like(
     count, factors = sibling.n_of_shape, sibling.prior.factors[rows, :N_AXES].T
     penalty = np.full(count + len(factors), _PENALTY_OF_AXES)
     penalty[:count] = _PENALTY + _PENALTY_PER_DATE * len(rows)
-    with threadpool_limits(1, "blas"):
+    with parallel.one_blas_thread():
         # Which of its regions are old is the sibling's own affair, and its axes take that up.
         table = np.vstack([sibling.table[:count, rows], factors])
         ridge = Ridge(table - table.mean(axis=1, keepdims=True))

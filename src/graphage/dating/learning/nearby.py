@@ -7,8 +7,8 @@ features, so every dated edge can both teach and test.
 
 import numba
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from graphage import parallel
 from graphage.arrays import Floats, Ints
 from graphage.dating.learning.learner import Learned, Prediction
 from graphage.ridge import Ridge
@@ -29,7 +29,7 @@ def learn_nearby(
     features = _describe(graph.edges, graph.n_nodes, model.mean, own)
     tested = rng.permutation(rows)[:_MOST_TAUGHT]
     known, miss = features[tested].astype(float), own[tested] - model.mean[tested]
-    with threadpool_limits(1, "blas"):
+    with parallel.one_blas_thread():
         slopes, left_out = Ridge(known.T).leave_one_out(miss, _PENALTY)
         mean = model.mean + features @ slopes.astype(np.float32)
     held_out = Prediction(model.mean[tested] + left_out, model.error[tested])

@@ -5,17 +5,17 @@ import numpy as np
 from graphage.dating import calibration
 from graphage.dating.certainty import Basis, Certainty
 from graphage.dating.dates.nodes import EdgeClock, NodeScale
+from graphage.dating.dates.window import Part, Window
 from graphage.dating.evidence import Evidence
 from graphage.dating.learning import learner
 from graphage.dating.learning.from_nodes import learn_from_nodes
 from graphage.dating.learning.nearby import learn_nearby
+from graphage.dating.learning.refiner import refined
 from graphage.dating.methods.placed import Placement
-from graphage.dating.methods.pretrained import conditioned
 from graphage.dating.result import Dating
 from graphage.network import counted
 from graphage.posterior.beta import Shares
-from graphage.structure.lineage import Lineage
-from graphage.structure.ranks import correlation, mean_ranks
+from graphage.structure.ranks import correlation
 
 _FROM_NODES = (
     "Each edge was placed at or after the date of its younger end. Only edges' dates could test "
@@ -25,15 +25,10 @@ _FROM_NODES = (
 
 def run(evidence: Evidence, rng: np.random.Generator, *, placement: Placement) -> Dating:
     """Train on the dated edges, with the prior's ranks as one feature."""
-    prior, graph = placement.prior, evidence.graph
     if evidence.has_loose_node_dates:
         return _from_nodes(placement)
-    estimates = [placement.shares.mean] if prior.forecast is None else []
-    if (lineage := Lineage.of_rooted(prior.posterior.graph)) is not None:
-        depth = lineage.sum_from_top(np.ones(graph.n_edges))
-        estimates += [mean_ranks(depth), -np.log(lineage.size)]
-    features = evidence.pretrained.features(placement.forecast, evidence.attributes, *estimates)
-    learned = learner.learn(features, placement.dates.rows, placement.dates.shares, rng)
+    dates, part = placement.dates, Part(is_sample=placement.window.is_sample)
+    learned = learner.learn(placement.features, dates.rows, dates.shares, rng, part)
     return _tested(placement, learned, rng)
 
 
@@ -58,10 +53,9 @@ def _tested(placement: Placement, learned: learner.Learned, rng: np.random.Gener
     certainty = Certainty(Basis.HELD_OUT_DATES, reason, expected)
     if not placement.window.is_sample:
         # Dated edges that keep company are easier to tell from each other than the rest are.
-        wider = conditioned(placement).sd ** 2
+        wider = refined(placement.features, dates, placement.window).sd ** 2
         shares = shares.blurred(np.maximum(wider - shares.variance, 0))
         certainty = placement.allow_for_bias(Certainty(Basis.OTHER_NETWORKS))
-    shares = placement.window.in_history(shares)
     posterior = placement.place(shares)
     truth = dates.shares[dates.position[learned.tested]]
     diagnostics = {
@@ -83,7 +77,7 @@ def _tested(placement: Placement, learned: learner.Learned, rng: np.random.Gener
 
 def _from_nodes(placement: Placement) -> Dating:
     evidence, dates, prior = placement.evidence, placement.dates, placement.prior
-    scale, nodes = NodeScale.of(dates), np.flatnonzero(~np.isnan(dates.nodes))
+    scale, nodes = NodeScale.of(dates, Window.whole(dates)), np.flatnonzero(~np.isnan(dates.nodes))
     found = learn_from_nodes(
         dates.graph,
         placement.forecast,
@@ -107,11 +101,19 @@ def _from_nodes(placement: Placement) -> Dating:
         edges = Shares(mean, 0 * mean).blurred(
             np.maximum(edges.variance, placement.shares.variance * (1 - weight))
         )
-    posterior = placement.place(edges, births=births, scale=scale)
+    window, certainty = placement.window, Certainty(Basis.ASSUMPTION, _FROM_NODES)
+    if window.is_whole:
+        posterior = placement.place(edges, births=births, scale=scale)
+    else:  # what was learnt holds only if the dated nodes span the history after all
+        trust, prior_mean = window.chance_of_whole**2, placement.laws.mean
+        mean = prior_mean + trust * (edges.mean - prior_mean)
+        edges = Shares(mean, 0 * mean).blurred(placement.laws.variance)
+        scale, certainty = NodeScale.of(dates, window), placement.allow_for_bias(certainty)
+        posterior = placement.place(edges, scale=scale)
     return Dating(
         "learned",
         posterior,
-        Certainty(Basis.ASSUMPTION, _FROM_NODES),
+        certainty,
         check=prior.check,
         diagnostics={
             "held_out_nodes": len(nodes),

@@ -7,26 +7,30 @@ import numpy as np
 
 from graphage.arrays import Floats
 from graphage.dating.certainty import Basis, Certainty
+from graphage.dating.dates import by_model
 from graphage.dating.dates.known import KnownDates
-from graphage.dating.dates.nodes import NodeScale
+from graphage.dating.dates.nodes import NodeScale, locate_nodes
 from graphage.dating.dates.timeline import Timeline
-from graphage.dating.dates.window import Window, locate
+from graphage.dating.dates.window import Candidates, Window
 from graphage.dating.dates.within import order_within
 from graphage.dating.evidence import Evidence
+from graphage.dating.learning import locator
+from graphage.dating.learning.features import GraphFeatures
+from graphage.dating.learning.refiner import FEWEST_DATES
 from graphage.dating.pretrained.forecast import Forecast
 from graphage.dating.result import Dating
 from graphage.posterior.base import Posterior
 from graphage.posterior.beta import Shares
 from graphage.posterior.placed import DatedRanks, PlacedPosterior
-from graphage.structure.ranks import correlation
+from graphage.structure.lineage import Lineage
+from graphage.structure.ranks import correlation, mean_ranks
 
-_NO_SAMPLE = (
-    "The dated edges are not a random sample, so they cannot show how well the rest are dated."
-)
+_NO_SAMPLE = "The dates are not a random sample, so they cannot show how well the rest are dated."
 _PART = (
     "They seem to come from {} of the history, so the times of edges outside it are extrapolated, "
-    "with open intervals."
+    "with open intervals.{}"
 )
+_NAME_THE_PART = " If you know which part it is, say so with dated_part (--dated-part)."
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +56,19 @@ class Placement:
         return self.prior.forecast or self.evidence.pretrained.forecast
 
     @cached_property
+    def features(self) -> GraphFeatures:
+        """What the refiner and the learner may know of each edge, besides dates."""
+        prior, estimates = self.prior, []
+        if prior.forecast is None:
+            estimates.append(self.shares.mean)
+        if (lineage := Lineage.of_rooted(prior.posterior.graph)) is not None:
+            depth = lineage.sum_from_top(np.ones(self.dates.graph.n_edges))
+            estimates += [mean_ranks(depth), -np.log(lineage.size)]
+        return self.evidence.pretrained.features(
+            self.forecast, self.evidence.attributes, *estimates
+        )
+
+    @cached_property
     def prior_score(self) -> float:
         """The prior's correlation with the order of the dated edges."""
         return correlation(self.shares.mean[self.dates.rows], self.dates.shares)
@@ -62,7 +79,7 @@ class Placement:
         return self.prior.certainty.expected_correlation is not None
 
     @cached_property
-    def _laws(self) -> Shares:
+    def laws(self) -> Shares:
         """The prior's shares, made vague if it has no error bars."""
         if self.prior.certainty.has_error_bars:
             return self.shares
@@ -72,14 +89,20 @@ class Placement:
     @cached_property
     def window(self) -> Window:
         """Which part of the history the dated edges come from."""
-        evidence, dates = self.evidence, self.dates
-        # Dates that were chosen by the shape alone, as all the tips' are, favour no window.
-        if evidence.has_loose_node_dates or (
-            dates.are_of_tips and dates.is_dated[dates.is_tip].mean() > 0.9
-        ):
+        dates, part = self.dates, self.evidence.settings.dated_part
+        if self.evidence.has_loose_node_dates:
+            return locate_nodes(dates, self.laws, self.holds, part)
+        if not (dates.count and dates.n_undated):
             return Window.whole(dates)
-        factors = None if self.holds else self.forecast.factors
-        return locate(dates, self._laws, self.rng, factors)
+        # Dates that were chosen by the shape alone, as all the tips' are, favour no window.
+        is_all_tips = dates.are_of_tips and dates.is_dated[dates.is_tip].mean() > 0.9
+        if part == "auto" and (is_all_tips or dates.count < FEWEST_DATES or dates.n_undated < 10):
+            return Window.whole(dates)
+        n_starts = (by_model if self.holds else locator).N_STARTS
+        candidates = Candidates.of(dates.count / dates.graph.n_edges, n_starts, part)
+        if self.holds:
+            return by_model.locate(dates, self.laws, candidates, self.rng)
+        return locator.locate(dates, self.forecast, candidates)
 
     def allow_for_bias(self, certainty: Certainty) -> Certainty:
         """Withdraw the promise if the dated edges cannot speak for the rest."""
@@ -89,7 +112,8 @@ class Placement:
             return certainty.promising(None, _NO_SAMPLE)
         before, after = map(self.window.falls_short, range(2))
         part = "one part" if before == after else "the end" if before else "the start"
-        return certainty.promising(None, f"{_NO_SAMPLE} {_PART.format(part)}")
+        advice = _NAME_THE_PART * (self.evidence.settings.dated_part == "auto" and before == after)
+        return certainty.promising(None, f"{_NO_SAMPLE} {_PART.format(part, advice)}")
 
     def timed(self, conditioned: Dating) -> Dating:
         """Complete a dating that took the dates itself, with times and a promise for the rest."""
@@ -133,13 +157,13 @@ class Placement:
         mean[dates.rows], variance[dates.rows] = 0.5, 1 / 12
         if dates.have_ties:
             trust = 1.0 if self.holds else 0.5
-            within = order_within(dates, self._laws, trust, *self.window.expected)
+            within = order_within(dates, self.laws, trust, *self.window.expected)
             # The variance of a rank among few edges is larger than that of a uniform share.
             size = dates.scale.end - dates.scale.start
             mean[dates.rows] = within.mean
             variance[dates.rows] = within.variance * (size + 1) / np.maximum(size - 1, 1)
         if self.evidence.has_loose_node_dates:
-            ranks = _among_nodes(dates, scale or NodeScale.of(dates))
+            ranks = _among_nodes(dates, scale or NodeScale.of(dates, self.window))
         else:
             ranks = _in_window(dates, self.window)
         return PlacedPosterior(
@@ -159,7 +183,7 @@ class Placement:
         dates = self.dates
         ranks, times = _ranks_at(dates.scale.positions, dates, self.window), dates.scale.times
         if self.evidence.has_loose_node_dates:
-            times, shares = scale or NodeScale.of(dates)
+            times, shares = scale or NodeScale.of(dates, self.window)
             ranks = shares * (dates.graph.n_edges - 1)
         return Timeline(posterior, dates, self.window, ranks, times, is_calibrated)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphage.dating.certainty import Certainty
 from graphage.dating.evidence import Evidence
-from graphage.dating.learning import learner
+from graphage.dating.learning.refiner import FEWEST_DATES, refined
 from graphage.dating.methods.placed import Placement
 from graphage.dating.pretrained.forecast import Forecast
 from graphage.dating.result import Dating
@@ -29,49 +29,26 @@ def posterior_of(evidence: Evidence, forecast: Forecast) -> PlacedPosterior:
 
 
 def given_dates(placement: Placement) -> Dating:
-    """Condition the forecast on dates that are too few, or too partial, to learn from alone."""
-    forecast = _smoothed(placement, conditioned(placement))
-    shares = placement.window.undated(_shares(forecast))
-    posterior = placement.place(shares, factors=forecast.factors)
+    """Refine the forecast by dates that are too few, or too partial, to learn from alone."""
+    forecast, dates, window = placement.forecast, placement.dates, placement.window
+    if dates.n_undated and (not window.is_whole or dates.count >= FEWEST_DATES):
+        forecast = refined(placement.features, dates, window)
+    elif not dates.are_all_equal:
+        forecast = forecast.given_ranks(dates.rows, dates.shares)
+    posterior = placement.place(_shares(forecast), factors=forecast.factors)
+    # Dates that lie close together on an open axis leave it open.
+    is_still_open = placement.forecast.has_unoriented_axis and not forecast.is_surely_positive
+    certainty = _certainty(placement.forecast if is_still_open else forecast)
     prior = placement.prior
     is_same = prior.forecast is not None
     return Dating(
         prior.method if is_same else "pretrained",
         posterior,
-        placement.allow_for_bias(_certainty(forecast)),
+        placement.allow_for_bias(certainty),
         check=prior.check,
         notes=prior.notes if is_same else (),
         timeline=placement.timeline(posterior),
     )
-
-
-def conditioned(placement: Placement) -> Forecast:
-    """The forecast, given where in the history the dated edges seem to be."""
-    forecast, dates, window = (
-        placement.forecast,
-        placement.dates,
-        placement.window,
-    )
-    # The order inside a narrow window says little, and a wrong guess at its place would mislead.
-    if dates.are_all_equal or not window.is_wide:
-        return forecast
-    share, (start, width) = dates.shares, window.expected
-    spread = (dates.scale.end - dates.scale.start - 1) / dates.count
-    variance = width**2 * (share * (1 - share) / (dates.count + 2) + spread**2 / 12) + 1e-6
-    return forecast.given(dates.rows, start + width * share, variance)
-
-
-def _smoothed(placement: Placement, forecast: Forecast) -> Forecast:
-    """Where the forecast is vague, dates also say much of the edges beside them."""
-    dates, evidence = placement.dates, placement.evidence
-    if dates.are_all_equal or dates.count < learner.FEWEST_DATES:
-        return forecast
-    features = evidence.pretrained.features(placement.forecast, evidence.attributes)
-    move = learner.smooth(features, dates.rows, dates.shares) - forecast.centre
-    # One random handful in twenty looks like a narrow window, so that verdict is never final.
-    window = placement.window
-    trust = (1 - forecast.promise[1] ** 2) * (1 if window.is_whole else window.chance[0])
-    return replace(forecast, centre=forecast.centre + trust * move)
 
 
 def _shares(forecast: Forecast) -> Shares:

@@ -8,24 +8,26 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from graphage import parallel
 from graphage.arrays import Floats, Ints
 from graphage.dating.pretrained import model
 from graphage.dating.pretrained.features import describe
 from graphage.dating.pretrained.layers import forward
-from graphage.dating.pretrained.tempering import temper
+from graphage.dating.pretrained.tempering import pooled, temper
 from graphage.ridge import Ridge
 from graphage.structure.graph import Graph
 
+_EDGES_FOR_ALL_MEMBERS = 15_000  # larger graphs consult fewer, so as to take no longer
 _MOST_CANDIDATES = 4000
 _MOST_GREEDY = 60  # suggestions; by then the factors are known, and an even sample does as well
 _STRAIGHT, _BENT = 0.42, 0.07
 _SHIFT = 0.15
 _LONG_AXES, _SURE, _ALONG_AXIS = 3, 0.55, 0.6
-_TWO_READINGS, _BEYOND_READING = 0.42, 1.35
+_TWO_READINGS, _BEYOND_READING = 0.42, 1.7
 _KEPT_IF_REVERSIBLE = 0.2
 _FEWEST_ON_AXIS = 30
+_CLEAR = 2  # standard deviations
 _STRONG_AXIS = 0.17  # of the variance of the shares
 
 
@@ -88,6 +90,11 @@ class Forecast:
         return float(ends[0]), float(ends[1])
 
     @property
+    def is_surely_positive(self) -> bool:
+        """Whether the correlation that the model expects is clear of 0 by its own error."""
+        return bool(self.promise[1] > _CLEAR * self.promise[2])
+
+    @property
     def has_unoriented_axis(self) -> bool:
         """Whether the edges lie along a clear axis, either end of which may be the old one."""
         strongest = np.linalg.eigvalsh(self._second_moments)[-1]
@@ -99,7 +106,7 @@ class Forecast:
 
     @cached_property
     def _second_moments(self) -> Floats:
-        with threadpool_limits(1, "blas"):
+        with parallel.one_blas_thread():
             return (self.factors.T @ self.factors).astype(float) / len(self.factors)
 
     def reversible(self) -> "Forecast":
@@ -109,7 +116,7 @@ class Forecast:
         """
         away = (self.centre - 0.5).astype(np.float32)
         axes = self.factors[:, :_LONG_AXES].T
-        with threadpool_limits(1, "blas"):
+        with parallel.one_blas_thread():
             along = Ridge(axes).fit(away, 1e-6 * len(away)) @ axes
         if self.promise[1] < _SURE or along.var() < _ALONG_AXIS * away.var():
             return self
@@ -121,33 +128,23 @@ class Forecast:
 
     def given(self, rows: Ints, share: Floats, variance: Floats | float) -> "Forecast":
         """Condition on the shares of the distinct edges ``rows``, each seen with this variance."""
-        with threadpool_limits(1, "blas"):
-            root, pull, _ = self._evidence(rows, share, variance)
+        seen, noise = self.factors[rows].astype(float), self.private[rows] + variance
+        with parallel.one_blas_thread():
+            root = np.linalg.cholesky(np.eye(seen.shape[1]) + seen.T / noise @ seen)
+            pull = np.linalg.solve(root, (share - self.centre[rows]) / noise @ seen)
             factors = self.factors @ np.linalg.inv(root).T.astype(np.float32)
             centre = self.centre + factors @ pull.astype(np.float32)
         private = self.private.copy()
-        kept = variance / (private[rows] + variance)
+        kept = variance / noise
         centre[rows] = share + kept * (centre[rows] - share)
         private[rows] *= kept
         factors[rows] *= kept[:, None]
         n_given = self.n_given + len(rows)
         return replace(self, centre=centre, private=private, factors=factors, n_given=n_given)
 
-    def log_likelihood(self, rows: Ints, share: Floats, variance: Floats | float) -> float:
-        """The log density of such shares, in time that depends on their number alone."""
-        root, pull, noise = self._evidence(rows, share, variance)
-        misfit = np.sum((share - self.centre[rows]) ** 2 / noise) - pull @ pull
-        return float(
-            -np.log(root.diagonal()).sum() - (misfit + np.log(2 * np.pi * noise).sum()) / 2
-        )
-
-    def _evidence(
-        self, rows: Ints, share: Floats, variance: Floats | float
-    ) -> tuple[Floats, Floats, Floats]:
-        """The root of the normals' precision, their whitened mean, and each row's noise."""
-        seen, noise = self.factors[rows].astype(float), self.private[rows] + variance
-        root = np.linalg.cholesky(np.eye(seen.shape[1]) + seen.T / noise @ seen)
-        return root, np.linalg.solve(root, (share - self.centre[rows]) / noise @ seen), noise
+    def given_ranks(self, rows: Ints, share: Floats) -> "Forecast":
+        """Condition on shares that were read from these edges' ranks among each other."""
+        return self.given(rows, share, 1 / (6 * (len(rows) + 2)))
 
     def suggest(self, k: int, known_rows: Ints) -> Ints:
         """Choose up to k other edges, each the one whose date would remove most variance."""
@@ -159,7 +156,7 @@ class Forecast:
         moments = np.pad(self._second_moments, (0, 1))
         noise = self.private[candidates] + 1 / (6 * (k + len(known_rows) + 2))
         covariance, chosen = np.eye(len(moments)), list[int]()
-        with threadpool_limits(1, "blas"):
+        with parallel.one_blas_thread():
             for _ in range(min(k, len(candidates), _MOST_GREEDY)):
                 reach = factors @ covariance
                 total = noise + np.sum(reach * factors, axis=1)
@@ -183,10 +180,12 @@ def forecast(
 
     ``weights`` says how often each edge's pair met. Time and memory are linear in the edges.
     """
-    parameters, calibration = model.current()
-    # One thread for each matrix product, so that rounding does not depend on the machine's cores.
-    with threadpool_limits(1, "blas"):
+    trained = model.current()
+    members = trained.members[
+        : max(_EDGES_FOR_ALL_MEMBERS * len(trained.members) // graph.n_edges, 1)
+    ]
+    with parallel.one_blas_thread():
         description = describe(graph, directed=directed, weights=weights, rng=rng)
-        outputs = forward(parameters, description, np.arange(graph.n_edges))
+        outputs = pooled([forward(each, description, np.arange(graph.n_edges)) for each in members])
         del description
-        return Forecast(*temper(outputs, weights), calibration)
+        return Forecast(*temper(outputs, weights), trained.calibration)

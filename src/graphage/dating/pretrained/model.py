@@ -1,5 +1,6 @@
 """The trained model: its parameters, its calibration, and the file that holds them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphage.arrays import Floats
+from graphage.dating.pretrained.layers import Parameters
 
 SHIPPED = Path(__file__).with_name("model.npz")
 
@@ -28,24 +30,39 @@ class Calibration(NamedTuple):
 
 
 class Model(NamedTuple):
-    """The matrices of the forward pass by name, and the calibration of its forecasts."""
+    """Matrices by name, for each graph network and each perceptron, and the calibration.
 
-    parameters: dict[str, Floats]
+    The perceptrons are the ``locator``, and a refiner each for dates from the ``whole`` history
+    and from a ``part`` of it.
+    """
+
+    members: list[Parameters]
+    perceptrons: dict[str, Parameters]
     calibration: Calibration
 
     def save(self, path: Path) -> None:
         """Write plain arrays, the parameters in half precision."""
-        arrays: dict[str, Any] = {name: m.astype(np.float16) for name, m in self.parameters.items()}
-        np.savez_compressed(path, **arrays, **self.calibration._asdict())
+        parts = {f"member{number}": each for number, each in enumerate(self.members)}
+        arrays: dict[str, Any] = {
+            f"{part}:{name}": matrix.astype(np.float16)
+            for part, parameters in (parts | self.perceptrons).items()
+            for name, matrix in parameters.items()
+        }
+        arrays |= {f"calibration:{name}": m for name, m in self.calibration._asdict().items()}
+        np.savez_compressed(path, **arrays)
 
 
 @cache
 def load(path: Path) -> Model:
     """Read what ``Model.save`` wrote."""
+    parts: dict[str, dict[str, Floats]] = defaultdict(dict)
     with np.load(path) as file:
-        arrays = {name: file[name].astype(np.float32) for name in file}
-    calibration = Calibration(*(arrays.pop(name) for name in Calibration._fields))
-    return Model(arrays, calibration)
+        for key in file:
+            part, name = key.split(":")
+            parts[part][name] = file[key].astype(np.float32)
+    calibration = Calibration(**parts.pop("calibration"))
+    members: list[Parameters] = [parts.pop(part) for part in list(parts) if "member" in part]
+    return Model(members, dict(parts), calibration)
 
 
 def current() -> Model:

@@ -13,9 +13,22 @@ from graphage.dating.pretrained.layers import Outputs
 from graphage.ridge import Ridge
 
 # At full doubt: the share of the mean that is given up, and the share that becomes a factor.
-_LOST_LOCAL, _LOST_REGIONAL, _AS_FACTOR = 0.35, 0.75, 0.45
-_LEAST_ALONG_AXES = 0.09 * np.arange(1, N_AXES + 1) ** -0.7
-_SLOPE_OF_COUNTS, _DOUBT_OF_COUNTS = 0.1, 0.055
+_LOST_LOCAL, _LOST_REGIONAL, _AS_FACTOR = 0.25, 0.85, 0.5
+_LEAST_ALONG_AXES = 0.08 * np.arange(1, N_AXES + 1) ** -0.6
+_SLOPE_OF_COUNTS, _DOUBT_OF_COUNTS = 0.14, 0.045  # for each unit of their logarithm
+_MOST_TELLING = 1.4  # a wider spread of that logarithm says no more
+
+
+def pooled(members: list[Outputs]) -> Outputs:
+    """The mean of several networks' forecasts, with their disagreement as further factors."""
+    if len(members) == 1:
+        return members[0]
+    means, sds, factors = (np.array(each) for each in zip(*members, strict=True))
+    mean, axes = means.mean(axis=0), factors[:, :, :N_AXES]
+    # The axes are the same in all, but each member scales them in its own way.
+    axes = axes * np.sign(np.einsum("kij,ij->kj", axes, axes[0]))[:, None]
+    own = np.hstack([*factors[:, :, N_AXES:], *(means - mean)]) / np.float32(len(members) ** 0.5)
+    return Outputs(mean, np.sqrt(np.mean(sds**2, axis=0)), np.hstack([axes.mean(axis=0), own]))
 
 
 def temper(outputs: Outputs, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
@@ -36,9 +49,9 @@ def temper(outputs: Outputs, weights: Floats | None) -> tuple[Floats, Floats, Fl
     if weights is not None and np.ptp(weights) > 0:
         # That pairs which met more often met earlier carries over better than the model's reading.
         rule = -np.log(weights, dtype=np.float32)
-        rule = doubt * (rule - rule.mean()) / max(rule.std(), 0.3)
-        kept_local, kept_regional, by_counts = 1 - doubt, (1 - doubt) ** 3, _SLOPE_OF_COUNTS * rule
-        added = [0.8 * doubt * local, 0.8 * doubt * regional, _DOUBT_OF_COUNTS * rule]
+        rule = doubt * (rule - rule.mean()) / max(rule.std() / _MOST_TELLING, 1)
+        kept_local, kept_regional, by_counts = 1 - doubt, (1 - doubt) ** 2, _SLOPE_OF_COUNTS * rule
+        added = [0.6 * doubt * local, 0.6 * doubt * regional, _DOUBT_OF_COUNTS * rule]
     away = kept_local * local + kept_regional * regional + by_counts
     return (
         0.5 + away.astype(float),

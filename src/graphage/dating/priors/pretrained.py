@@ -2,21 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from graphage.arrays import Floats
 from graphage.dating.dates.known import KnownDates
 from graphage.dating.learning.attributes import Attributes
+from graphage.dating.learning.features import GraphFeatures
 from graphage.dating.pretrained.forecast import Forecast, forecast
 from graphage.fitting.attachment.degree_likelihood import gamma_from_degrees
 from graphage.posterior.ageing import Ageing, AgeingPosterior, weigh_ageing
 from graphage.structure.graph import Graph
 from graphage.structure.lineage import Lineage
-
-if TYPE_CHECKING:
-    from graphage.dating.learning.features import GraphFeatures
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,10 +69,8 @@ class PretrainedModel:
 
     def features(
         self, prior: Forecast, attributes: Attributes | None = None, *estimates: Floats
-    ) -> "GraphFeatures":
+    ) -> GraphFeatures:
         """What a learner may know of each edge, besides dates."""
-        from graphage.dating.learning.features import GraphFeatures
-
         return GraphFeatures(
             self.graph,
             prior,
