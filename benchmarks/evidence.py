@@ -18,7 +18,8 @@ def cases(n_edges, seed):
     born = np.full(edges.max() + 1, np.inf)
     np.minimum.at(born, edges, share[:, None])
     nodes = pl.DataFrame({"node": np.arange(len(born)), "time": born, "group": born // 0.2})
-    sibling = graphage.Network(SHAPES["triangles"](5000, seed + 1), times=np.arange(5000.0))
+    sibling = pl.DataFrame(SHAPES["triangles"](5000, seed + 1), ["source", "target"])
+    sibling = sibling.with_row_index("time")
     root, peer = edges[times.argmin(), 0], ("networkx onion_layers", partial(onion_layers, edges))
 
     def where(is_dated):

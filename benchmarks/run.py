@@ -21,6 +21,8 @@ def row(case, n_edges, peer_times):
     while kernels < (kernels := harness.n_kernels()):  # again, if the call had to load any
         with peak_memory() as memory:
             ours, result = best_time(case.ours, patience=1.0)
+    if hasattr(result, "peak_megabytes"):  # a command, whose first run may have compiled
+        ours, result = best_time(case.ours, patience=1.0)
     peer = ratio = ""
     if case.peer is not None and n_edges < 10_000_000:
         if case.peer not in peer_times:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -13,32 +14,33 @@ from graphage.io.documents import shown
 from graphage.io.time_parsing import ParsedTimes, parse_times
 
 AGES_NEGATED = "Each start is an age with its sign changed, so that the timeline runs forwards."
-_OPEN_ENDS = {"", "*", "inf", "infinity"}
+_OPEN_ENDS = ["", "*", "inf", "infinity"]
 _OFFSET = re.compile(r"(?:UTC|GMT|UT|Z)?(?:([+-])([0-9]{1,2}):?([0-9]{2})?)?")
 _WITHOUT_OFFSET = r":[0-9]{2}(\.[0-9]+)?$"
 
 
 @dataclass
 class Spells:
-    """For each spell: its node or edge, its line, and its start or, if that is open, its end."""
+    """For each spell: its node or edge, its line, and its start and end as they are written."""
 
     owners: list[int] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
-    moments: list[str | None] = field(default_factory=list)
-    is_open: list[bool] = field(default_factory=list)
+    starts: list[str] = field(default_factory=list)
+    ends: list[str] = field(default_factory=list)
     zone: str | None = None
     are_ages: bool = False  # negated, as graphage writes them
 
     def __bool__(self) -> bool:
-        return any(self.moments)
+        return any(
+            text.strip(" +-").lower() not in _OPEN_ENDS for text in chain(self.starts, self.ends)
+        )
 
     def add(self, owner: int, line: int, start: str, end: str = "") -> None:
         """Record a spell. An end that is empty, infinite or ``*`` is open."""
-        moment = _moment(start)
         self.owners.append(owner)
         self.lines.append(line)
-        self.moments.append(moment or _moment(end))
-        self.is_open.append(moment is None)
+        self.starts.append(start)
+        self.ends.append(end)
 
     def arrivals(
         self, origin: str, count: int, date_format: str | None
@@ -48,7 +50,8 @@ class Spells:
         def locate(spell: int) -> str:
             return f"{origin}, line {self.lines[spell]}"
 
-        written = pl.Series(self.moments, dtype=pl.String)
+        starts, owners = _moments(self.starts), np.array(self.owners, np.int64)
+        written = starts.fill_null(_moments(self.ends))
         parsed = parse_times(written, locate, date_format)
         moments = parsed.bounds
         if self.zone is not None:
@@ -58,16 +61,19 @@ class Spells:
                 in_utc = _in_utc(moments[:, 0], self.zone, locate)
                 moments = np.where(is_local.to_numpy()[:, None], in_utc[:, None], moments)
         bounds = np.full((count, 2), np.nan)
-        np.fmin.at(bounds[:, 0], self.owners, np.where(self.is_open, -np.inf, moments[:, 0]))
-        np.fmin.at(bounds[:, 1], self.owners, moments[:, 1])
+        np.fmin.at(bounds[:, 0], owners, np.where(starts.is_null(), -np.inf, moments[:, 0]))
+        np.fmin.at(bounds[:, 1], owners, moments[:, 1])
         if self.are_ages and parsed.unit == "number":
             note = "The file says that its starts are ages, negated; results give the ages."
             parsed = replace(parsed, unit="age", notes=(*parsed.notes, note))
         return bounds, parsed
 
 
-def _moment(text: str) -> str | None:
-    return None if text.strip(" +-").lower() in _OPEN_ENDS else text.strip()
+def _moments(texts: list[str]) -> pl.Series:
+    """Trimmed, and null where open."""
+    written = pl.Series(texts, dtype=pl.String).str.strip_chars()
+    is_open = written.str.strip_chars(" +-").str.to_lowercase().is_in(_OPEN_ENDS)
+    return written.set(is_open, None)
 
 
 def _in_utc(local: Floats, zone: str, locate: Callable[[int], str]) -> Floats:
