@@ -96,14 +96,18 @@ def infectors():
         run.check(name, gap, -0.05, 0.05, 0.5 / np.sqrt(count))
 
 
-def real(path):
+def real(path, share=0.25):
     table, rng = pl.read_csv(path, separator="\t"), run.generator(path.name)
     labels, edges = np.unique(table.select("source", "target").to_numpy(), return_inverse=True)
     network = graphage.Network(edges.reshape(-1, 2), labels, directed=True)
     truth = np.full(len(labels), np.nan)
     truth[network.edges[:, 1]] = table["time"]
-    hidden = ((rng.random(len(truth)) < 0.25) & ~np.isnan(truth) for _ in range(4))
-    check_onsets(path.name, [impute(network, truth, each)[1] for each in hidden], 0.85, 0.95)
+    hidden = ((rng.random(len(truth)) < share) & ~np.isnan(truth) for _ in range(8))
+    outcomes = [impute(network, truth, each)[1] for each in hidden]
+    if share < 0.5:
+        check_onsets(path.name, outcomes, 0.85, 0.95)
+    else:
+        run.check(f"{path.name}, a tenth dated: covered", np.vstack(outcomes)[:, 2].mean(), 0.8, 1)
 
 
 checks = {
@@ -113,6 +117,7 @@ checks = {
     "latest quarter missing": partial(simulated, n_cases=60, is_late=True),
     "infectors": lambda _: infectors(),
     **dict.fromkeys(map(str, run.options.trees), lambda name: real(Path(name))),
+    **{f"tenth of {path}": lambda _, path=path: real(path, 0.9) for path in run.options.trees},
 }
 for name, check in checks.items():
     if re.search(run.options.only, name):

@@ -4,7 +4,8 @@ Over six kinds of tree, the 90% intervals of roots and of inner nodes must cover
 or more in each kind. The median root error must be at most half that of root-to-tip regression.
 A mistyped date or an overlong branch must be named, and move the root by under a tenth of the
 tree's height. Errors are in heights of the tree. With --treetime, neither error may be above
-TreeTime's on the same trees.
+TreeTime's on the same trees. Trees that are unrooted, thinly dated or without a usable clock must
+have 80% of their roots covered.
 """
 
 import argparse
@@ -65,6 +66,8 @@ def coverage():
             ours.append(errors(truth, history.node_times.time)[0])
             regression.append(abs(by_regression(truth) - truth.time[0]) / np.ptp(truth.time))
             n_named.append(len(history.outliers))
+        ratio = np.median(ours[-count:]) / np.median(regression[-count:])
+        run.report(f"{kind}: median root error is {ratio:.2f} of regression's")
         run.check_share(f"{kind}: roots covered", roots[-count:], 0.8, 1)
         run.check(f"{kind}: inner nodes covered", np.mean(inner[-count:]), 0.8, 1, 0.04)
     run.check_share("all roots covered", roots, 0.85, 0.95)
@@ -78,10 +81,12 @@ def coverage():
 def outliers():
     rng = run.generator("outliers")
     sound = [truth for kind in PHYLOGENIES for truth in trees(kind, run.count(17, 1))]
-    roots = [graphage.date(truth.network(truth.tip_dates)).node_times.time[0] for truth in sound]
+    before = [graphage.date(truth.network(truth.tip_dates)) for truth in sound]
+    # Where the sound tree's clock is faint, a wrong date is as likely as a slow rate.
+    is_clear = np.array([each.diagnostics["clock_z_score"] > 4 for each in before])
     for fault in "date ten years early", "date ten years late", "overlong branch":
-        named, moves = [], []
-        for truth, root in zip(sound, roots, strict=True):
+        named, mentioned, moves = [], [], []
+        for truth, clean in zip(sound, before, strict=True):
             tip, height = rng.choice(np.flatnonzero(truth.is_tip)), np.ptp(truth.time)
             dates, lengths = truth.tip_dates, truth.lengths.copy()
             if fault == "overlong branch":
@@ -90,19 +95,28 @@ def outliers():
                 dates[tip] += 10 if "late" in fault else -10
             history = graphage.date(truth._replace(lengths=lengths).network(dates))
             named.append(tip in history.outliers)
-            moves.append(abs(history.node_times.time[0] - root) / height)
-        run.check_share(f"{fault}: named", named, 0.9, 1)
-        run.check_share(f"{fault}: root moved under a tenth", np.less(moves, 0.1), 0.9, 1)
+            mentioned.append(f"'{tip}'" in history.summary())
+            moves.append(abs(history.node_times.time[0] - clean.node_times.time[0]) / height)
+        stays = np.less(moves, 0.1)
+        run.check_share(f"{fault}: set aside", named, 0.9, 1)
+        run.check_share(f"{fault}: named in the summary", mentioned, 0.98, 1)
+        run.check_share(f"{fault}: root moved under a tenth", stays, 0.9, 1)
+        run.report(
+            f"{fault}: of {is_clear.sum()} with a clear clock, {np.sum(named & is_clear)} set "
+            f"aside, and {np.sum(stays & is_clear)} roots moved under a tenth"
+        )
 
 
 def untidy():
     """Trees as they come: unrooted, without lengths, with years for dates, or with no clock."""
     rng, found = run.generator("untidy"), {}
     for kind in PHYLOGENIES:
-        for truth in trees(kind, run.count(10, 1)):
+        for truth in trees(kind, run.count(25, 1)):
             network, years = truth.network(truth.tip_dates), np.floor(truth.tip_dates)
+            is_dated = rng.random(len(years)) < 0.25
             for name, changed in {
                 "unrooted": truth.unrooted(),
+                "a quarter dated": truth.network(np.where(is_dated, truth.tip_dates, np.nan)),
                 "no lengths": replace(network, lengths=None),
                 "years alone": truth.network(np.c_[years, years + 1]),
                 "shuffled lengths": replace(network, lengths=rng.permutation(truth.lengths)),
@@ -115,7 +129,7 @@ def untidy():
                 found.setdefault(name, []).append((is_in, "no clock" in history.summary()))
     for name, outcomes in found.items():
         is_in, has_no_clock = np.transpose(outcomes)
-        run.check_share(f"{name}: roots covered", is_in, 0.75, 1)
+        run.check_share(f"{name}: roots covered", is_in, 0.8, 1)
         run.report(f"{name}: said to show no clock in {has_no_clock.mean():.0%}")
 
 

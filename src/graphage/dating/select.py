@@ -85,9 +85,9 @@ def _is_outbreak_or_phylogeny(evidence: Evidence) -> bool:
         return False
     if is_line_list and (dates.count < _MANY_DATES or not dates.n_undated):
         return True
-    from graphage.dating.methods.calendar import hang
+    from graphage.dating.methods.calendar import dated_tree
 
-    if (tree := hang(evidence)[1]).is_phylogeny:
+    if (tree := dated_tree(evidence, graph)).is_phylogeny:
         return False
     variation, n_contrasts, are_sampled = weigh_generations(tree)
     if variation < _REGULAR and n_contrasts >= max(10, dates.count / 2):

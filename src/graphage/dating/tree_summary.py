@@ -12,6 +12,7 @@ from graphage.posterior.calendar.clock_screen import NO_CLOCK, WRONG_DATE, WRONG
 from graphage.posterior.calendar.posterior import CalendarPosterior
 
 _MOST_NAMED = 10
+_SURE_ROOT = 0.95
 _NOISE = (
     "The branch lengths show no clock: they follow neither the dates nor each other. They were not "
     "used, so the dates are poorly known; check the tree's root, or give --clock-rate."
@@ -23,7 +24,8 @@ def answer(
 ) -> list[str]:
     """What these users ask first."""
     lines = [*_root(evidence, posterior), *_pace(evidence, posterior, parameters)]
-    return [*lines, *_outliers(evidence, posterior), *_infectors(evidence, posterior)]
+    lines += [*_outliers(evidence, posterior), *_unchecked(evidence, posterior)]
+    return [*lines, *_infectors(evidence, posterior)]
 
 
 def notes(evidence: Evidence, posterior: CalendarPosterior) -> list[str]:
@@ -37,6 +39,11 @@ def notes(evidence: Evidence, posterior: CalendarPosterior) -> list[str]:
         lines.append("The branch lengths were not used.")
     elif given is not None and used is not None and not np.array_equal(used, given):
         lines.append("The best root lies along a branch; its nearer end stands for it.")
+    if (chance := posterior.found.root_chance) < _SURE_ROOT:
+        lines.append(
+            f"The root lies at or beside {_name(evidence, posterior.graph.roots[0])} with "
+            f"probability {chance:.0%}; the intervals allow for its other places."
+        )
     n_sources = len(posterior.graph.roots) + evidence.network.n_nodes - evidence.graph.n_nodes
     if posterior.found.chance is not None and n_sources > 1:
         lines.append(f"The cases come from {n_sources:,} separate introductions.")
@@ -130,6 +137,16 @@ def _outliers(evidence: Evidence, posterior: CalendarPosterior) -> list[str]:
         named.append(f"and {len(outliers) - _MOST_NAMED:,} more")
     law = "clock" if posterior.found.chance is None else "serial interval"
     return [f"At odds with the {law}, and set aside: {', '.join(named)}."]
+
+
+def _unchecked(evidence: Evidence, posterior: CalendarPosterior) -> list[str]:
+    if not (nodes := posterior.found.unchecked):
+        return []
+    names = " and ".join(_name(evidence, node) for node in nodes)
+    return [
+        f"The rate rests on {names}, dated far from the other tips, which are too close together "
+        "to show whether that is a slip. Check it."
+    ]
 
 
 def _infectors(evidence: Evidence, posterior: CalendarPosterior) -> list[str]:

@@ -8,9 +8,10 @@ from scipy import special, stats
 
 from graphage.posterior.calendar import outbreak, outbreak_moves, phylogeny, phylogeny_moves
 from graphage.posterior.calendar import serial_interval as serial
-from graphage.posterior.calendar.chain import effective_draws, make_blocks
+from graphage.posterior.calendar.chain import effective_draws
 from graphage.posterior.calendar.clock_screen import one_substitution
 from graphage.posterior.calendar.least_squares import regress
+from graphage.posterior.calendar.loose_root import LooseRoot
 
 
 def test_least_squares_agree_with_dense_algebra():
@@ -29,19 +30,25 @@ def test_least_squares_agree_with_dense_algebra():
     assert fit.n_contrasts == pytest.approx(11)
 
 
+def run_at_constant_size(chain, count):
+    """Poisson counts, a size of 4 over the rate, and a log rate that is 1 +- 0.5 beforehand."""
+    rate, sizes = phylogeny_moves.RATE, phylogeny_moves.SIZES
+    chain.values[rate:sizes], chain.values[sizes:] = [1, 0, -8, 0, 0, -30], np.log(4)
+    chain.model.prior_sd[:] = 0
+    chain.model.prior_mean[rate], chain.model.prior_sd[rate], chain.steps[:] = 1, 0.5, 0.7
+    times = np.empty((count, len(chain.time)), np.float32)
+    drawn = np.empty((count, len(chain.values)))
+    chain.advance(np.random.default_rng(0), 1, True, times[:200], drawn[:200])
+    chain.advance(np.random.default_rng(1), 2, False, times, drawn)
+    return times, drawn
+
+
 def test_the_clock_s_chain_agrees_with_integration():
     # The tree ((a, b), c), with Poisson counts and a population of constant size.
     truth = Truth(np.array([-1, 0, 0, 1, 1]), np.array([-3, -2, -0.5, -1, 0]))
     tree, counts = truth.tree(truth.tip_dates), np.array([np.nan, 3, 8, 2, 7])
-    model, time, values = phylogeny._start(tree, counts, None, 0.0, 1.0)
-    values[:3], values[3:] = [1, 0, -8], np.log(4)
-    model.prior_mean[0], model.prior_sd[0] = 1, 0.5
-    steps = np.r_[0.7, np.zeros(len(values) - 1), 0.7]
-    blocks = make_blocks(tree, ~truth.is_tip, np.zeros(5), 1.0)
-    cell, work = np.searchsorted(model.grid, time, "right") - 1, np.zeros((3, 3, len(model.grid)))
-    times, drawn = np.empty((20_000, 5), np.float32), np.empty((20_000, len(values)))
-    state = time, values, steps, cell, work, np.full(5, -1), np.random.default_rng(0)
-    phylogeny_moves.advance(model, blocks, *state, 1, False, times, drawn)
+    chain = phylogeny._start(tree, counts, None, False)
+    times, drawn = run_at_constant_size(chain, 20_000)
 
     gaps = np.linspace(0.04, 7.96, 100)
     gap, stem, log_rate = np.meshgrid(gaps, gaps, np.linspace(-1, 3, 41), sparse=True)
@@ -52,7 +59,38 @@ def test_the_clock_s_chain_agrees_with_integration():
     for count, wait in zip(counts[1:], waits, strict=True):
         density = density * stats.poisson.pmf(count, rate * wait)
     expected = [np.sum(x * density) / density.sum() for x in (-1 - gap - stem, -1 - gap, log_rate)]
-    assert [*times[:, :2].mean(axis=0), drawn[:, 0].mean()] == pytest.approx(expected, abs=0.04)
+    found = [*times[:, :2].mean(axis=0), drawn[:, phylogeny_moves.RATE].mean()]
+    assert found == pytest.approx(expected, abs=0.04)
+
+
+def test_a_loose_root_is_on_each_branch_as_often_as_integration_says():
+    # Three tips about one node. The root is on the branch of one of them.
+    truth = Truth(np.array([-1, 0, 0, 0]), np.array([-2, -1, -0.5, 0]))
+    tree, counts = truth.tree(truth.tip_dates), np.array([3.0, 6, 5])
+    whole, lengths = LooseRoot(0, 1.0, counts).inserted(tree)
+    chain = phylogeny._start(whole, np.r_[lengths[whole.link[:-1]], np.nan], None, True)
+    times, drawn = run_at_constant_size(chain, 20_000)
+
+    ages = np.linspace(0.03, 8.97, 150)
+    inner, stem, log_rate = np.meshgrid(ages, ages, np.linspace(-1, 3, 41), sparse=True)
+    rate, masses, moments = np.exp(log_rate), [], []
+    for tip in 1, 2, 3:
+        others = np.delete(truth.time[1:], tip - 1)
+        joined = others.min() - inner
+        root = np.minimum(joined, truth.time[tip]) - stem
+        waits = [time - joined for time in truth.time[1:]]
+        waits[tip - 1] = truth.time[tip] + joined - 2 * root
+        # The time that each pair of lineages spends side by side.
+        first, second = (np.minimum(time, truth.time[tip]) for time in (joined, others[:, None]))
+        pairs = inner + first - root + sum(np.maximum(time - joined, 0) for time in second)
+        density = stats.norm.pdf(log_rate, 1, 0.5) * rate**2 * np.exp(-pairs * rate / 4)
+        for count, wait in zip(counts, waits, strict=True):
+            density = density * stats.poisson.pmf(count, rate * wait)
+        masses.append(density.sum())
+        moments.append(np.sum(density * root))
+    on_branch = np.bincount(drawn[:, :2].max(axis=1).astype(int))[1:] / len(drawn)
+    assert on_branch == pytest.approx(masses / np.sum(masses), abs=0.03)
+    assert times[:, -1].mean() == pytest.approx(np.sum(moments) / np.sum(masses), abs=0.06)
 
 
 @pytest.mark.parametrize(("sd", "is_cut"), [(2, True), (9, True), (12, False)])
@@ -74,19 +112,19 @@ def test_the_outbreak_s_chain_agrees_with_a_plain_sampler():
     model, time, values = outbreak._start(
         tree.rescaled(found.origin, found.unit), np.array([0.5]), None, 0.0
     )
-    state, is_link, kept = np.r_[time, values], np.ones(6, bool), []
+    state, kept = np.r_[time, values], []
     state[7 + outbreak_moves.MISSING] = np.log(3.5 / 8)
-    free = np.r_[1, 4, 5, 7:13]
-    reach = np.r_[0.2, 0.3, 0.4, 0.3, 0.7, 0.8, 1, 2, 1]
+    free = np.r_[1, 4, 5, 7:14]
+    reach = np.r_[0.2, 0.3, 0.4, 0.3, 0.7, 0.8, 1, 2, 4, 1]
 
     def density(state):
         # Summed over how the dates went missing; none can be missing before the dated root.
         n_late = np.count_nonzero(state[:7] > 0)
         gap = np.log(1 + special.beta(4 - n_late, 5) / special.beta(4, 5) / 5)
-        return outbreak_moves.log_posterior(model, state[:7], state[7:], is_link) + gap
+        return outbreak_moves.log_posterior(model, state[:7], state[7:]) + gap
 
     current = density(state)
-    for index in rng.integers(9, size=30_000):
+    for index in rng.integers(10, size=30_000):
         new = state.copy()
         new[free[index]] += reach[index] * rng.standard_normal()
         if np.log(rng.random()) < (proposed := density(new)) - current:

@@ -13,7 +13,8 @@ from graphage.dating.evidence import Evidence
 from graphage.dating.result import Dating
 from graphage.moments import middles, wait_units
 from graphage.posterior.calendar.chain import Draws
-from graphage.posterior.calendar.clock_screen import WRONG_DATE, lie_far_out
+from graphage.posterior.calendar.clock_screen import CLEAR_CLOCK, WRONG_DATE, lie_far_out
+from graphage.posterior.calendar.loose_root import LooseRoot
 from graphage.posterior.calendar.outbreak import date_outbreak
 from graphage.posterior.calendar.phylogeny import date_phylogeny, screen_lengths
 from graphage.posterior.calendar.posterior import CalendarPosterior
@@ -21,7 +22,6 @@ from graphage.posterior.calendar.tree import DatedTree
 from graphage.structure.graph import Graph
 from graphage.structure.rooting import root_by_clock, root_by_dates
 
-_CLEAR_CLOCK = 4.0  # standard errors, for lengths to be trusted in a tree that is no phylogeny
 _UNDATED = "No onset is known, so there are no error bars; a few would give them."
 _ASSUMED = "The intervals rest on {}, which no hidden date has tested, so no accuracy is promised."
 
@@ -47,15 +47,15 @@ def objection(evidence: Evidence) -> str | None:
 def run(evidence: Evidence, rng: np.random.Generator) -> Dating:
     settings, (day, year) = evidence.settings, wait_units(evidence.network.time_unit)
     rate = settings.clock_rate and settings.clock_rate / year
-    graph, tree, lengths = hang(evidence, rate)
+    tree, lengths = hang(evidence, rate)
     if settings.serial_interval is not None:
         mean, sd = settings.serial_interval
-        found, lengths = date_outbreak(tree, (mean * day, sd * day), rng), None
+        found = date_outbreak(tree, (mean * day, sd * day), rng)
     elif _follows_clock(tree, lengths, rate):
-        found = date_phylogeny(tree, lengths, rate, rng)
+        found = date_phylogeny(tree, lengths, rate, rng, _loose_root(evidence, tree, lengths))
     else:
-        found, lengths = date_outbreak(tree, None, rng), None
-    posterior = CalendarPosterior(graph, found, lengths, rng)
+        found = date_outbreak(tree, None, rng)
+    posterior = CalendarPosterior(evidence.graph, found, rng)
     if evidence.dates is None:
         return Dating("calendar", posterior, Certainty(Basis.NOTHING, _UNDATED))
     if found.chance is not None:
@@ -70,40 +70,47 @@ def run(evidence: Evidence, rng: np.random.Generator) -> Dating:
         parameters=parameters,
         answer=tuple(tree_summary.answer(evidence, posterior, parameters)),
         notes=tuple(tree_summary.notes(evidence, posterior)),
-        timeline=NodeTimeline(_dates_used(evidence, found), posterior.node_times, tree.target),
+        timeline=NodeTimeline(
+            _dates_used(evidence, found), posterior.node_times, found.tree.target
+        ),
     )
 
 
-def hang(evidence: Evidence, rate: float | None = None) -> tuple[Graph, DatedTree, Floats | None]:
-    """Root the trees that have no root. Returns the graph, its dates, and lengths from the root."""
-    graph, lengths, bounds = evidence.graph, evidence.lengths, _node_bounds(evidence)
+def hang(evidence: Evidence, rate: float | None = None) -> tuple[DatedTree, Floats | None]:
+    """Root the trees that have no root. Returns the dated forest, and lengths from the roots."""
+    graph, lengths = evidence.graph, evidence.lengths
     if evidence.network.alternatives is not None:
-        tree = DatedTree.of_candidates(graph, *bounds.T)
+        tree = DatedTree.of_candidates(graph, *_node_bounds(evidence).T)
         assert tree is not None
-        return replace(graph, roots=np.flatnonzero(tree.link < 0)), tree, None
+        return tree, None
     if graph.in_rooted_component.all():
-        return graph, _dated(evidence, graph), lengths
-    dates = middles(bounds)
+        return dated_tree(evidence, graph), lengths
+    dates = middles(_node_bounds(evidence))
     if lengths is not None:
         # One bad tip can draw the root to itself, so a first root goes without the far-out ones.
         on_tip = np.bincount(graph.edges.ravel(), lengths.repeat(2)) * (graph.degree == 1)
         is_odd = lie_far_out(dates) | (on_tip > 5 * np.quantile(lengths, 0.95))
         rooted, moved = root_by_clock(graph, lengths, np.where(is_odd, np.nan, dates))
-        first = screen_lengths(tree := _dated(evidence, rooted), moved, rate)
-        if tree.always_branches or rate or first.z_score > _CLEAR_CLOCK:
+        first = screen_lengths(tree := dated_tree(evidence, rooted), moved, rate)
+        if tree.always_branches or rate or first.z_score > CLEAR_CLOCK:
             is_odd = first.wrong_date | first.wrong_length
             rooted, moved = root_by_clock(graph, lengths, np.where(is_odd, np.nan, dates))
-            return rooted, _dated(evidence, rooted), moved
-    rooted = root_by_dates(graph, dates)
-    return rooted, _dated(evidence, rooted), lengths
+            return dated_tree(evidence, rooted), moved
+    return dated_tree(evidence, root_by_dates(graph, dates)), lengths
+
+
+def _loose_root(evidence: Evidence, tree: DatedTree, lengths: Floats | None) -> LooseRoot | None:
+    """The root to be drawn with the dates, if this is one tree that came without."""
+    graph, given = evidence.graph, evidence.lengths
+    if given is None or lengths is None or len(graph.roots) or not graph.is_tree:
+        return None
+    return None if tree.is_dated[tree.upwards[-1]] else LooseRoot.of(tree, given, lengths)
 
 
 def _follows_clock(tree: DatedTree, lengths: Floats | None, rate: float | None) -> bool:
     if lengths is None:
         return tree.is_phylogeny
-    return (
-        bool(rate) or tree.always_branches or screen_lengths(tree, lengths).z_score > _CLEAR_CLOCK
-    )
+    return bool(rate) or tree.always_branches or screen_lengths(tree, lengths).z_score > CLEAR_CLOCK
 
 
 def _node_bounds(evidence: Evidence) -> Floats:
@@ -122,7 +129,7 @@ def _node_bounds(evidence: Evidence) -> Floats:
     return np.where(np.isnan(dates.node_bounds), bounds, dates.node_bounds)
 
 
-def _dated(evidence: Evidence, rooted: Graph) -> DatedTree:
+def dated_tree(evidence: Evidence, rooted: Graph) -> DatedTree:
     """An edge's date is that of the node below it, unless the node has its own."""
     dates, network = evidence.dates, evidence.network
     assert dates is not None

@@ -7,17 +7,20 @@ import numpy as np
 from graphage.arrays import Flags, Floats
 from graphage.posterior.calendar.least_squares import Regression, regress
 from graphage.posterior.calendar.tree import DatedTree
+from graphage.structure.ranks import correlation, mean_ranks
 
 WRONG_DATE, WRONG_LENGTH = "date", "branch length"
-NO_CLOCK = 2.5  # standard errors
+NO_CLOCK, CLEAR_CLOCK = 2.5, 4.0  # standard errors
 
 _FALSE_ALARMS = 0.01  # about this share of sound trees have a branch that misses by enough
 # Distances from the middle date, in spans of the middle 60%, and what a date so far out must gain
 # in squared standard deviations by lying among the others, to be taken for a slip.
 _FAR, _VERY_FAR, _GAIN_IF_FAR, _GAIN_IF_VERY_FAR = 1.25, 2.0, 10.0, 3.0
 _MOST_ROUNDS = 12
-_FEWEST_TO_SCREEN = 8
-_VARIATIONS = (0.0, 0.15, 0.3, 0.6, 1.0)
+_FEW, _FEWEST_TO_SCREEN = 3, 8
+_VARIATIONS = (0.0, 0.15, 0.3, 0.45, 0.6, 1.0)
+_WILD = 0.6
+_PLAUSIBLE = 3.0  # twice the loss of log likelihood
 _LONGEST_COUNTED = 12  # substitutions on a median branch; above it, their unit hardly shows
 
 
@@ -25,6 +28,7 @@ class Screen(NamedTuple):
     """A branch of mean length m has the variance ``unit * m + (variation * m) ** 2``.
 
     ``is_counted`` says that ``unit`` is one substitution. ``z_score`` is the strength of the clock.
+    ``unchecked`` are a few far-off dates that set the rate, as the rest say too little of it.
     """
 
     rate: float
@@ -32,14 +36,16 @@ class Screen(NamedTuple):
     is_counted: bool
     variation: float
     z_score: float
+    branches_agree: bool
     times: Floats
     wrong_date: Flags
     wrong_length: Flags
+    unchecked: Flags
 
     @property
     def is_noise(self) -> bool:
-        """Whether the lengths follow neither the dates nor each other, and so only mislead."""
-        return self.z_score < NO_CLOCK and self.variation >= _VARIATIONS[-2]
+        """Whether the lengths only mislead: they fail two of the three signs of a clock."""
+        return (self.z_score < NO_CLOCK) + (self.variation >= _WILD) + (not self.branches_agree) > 1
 
 
 def one_substitution(lengths: Floats) -> float | None:
@@ -91,14 +97,18 @@ def screen(tree: DatedTree, lengths: Floats, given_rate: float | None = None) ->
     can_screen = tree.is_dated.sum() >= _FEWEST_TO_SCREEN
     # Far-off dates would set the rate themselves and hide each other, so they must earn a place.
     is_out = is_far = lie_far_out(tree.middle) & (tree.n_children == 0)
-    least_gain = np.where(lie_far_out(tree.middle, _VERY_FAR), _GAIN_IF_VERY_FAR, _GAIN_IF_FAR)
+    is_very_far = lie_far_out(tree.middle, _VERY_FAR) & is_far
+    least_gain = np.where(is_very_far, _GAIN_IF_VERY_FAR, _GAIN_IF_FAR)
     usual = tree.middle[tree.is_dated & ~is_far]
     at_odds, is_slip = np.sqrt(2 * np.log(0.3 * tree.n_nodes / _FALSE_ALARMS)), is_far
+    was_tried = np.zeros(tree.n_nodes, np.bool_)
     for attempt in range(_MOST_ROUNDS):
         floor = unit if substitution else min(unit, typical / 100)
         variance = unit * (size + floor) + (variation * size) ** 2
         variance = np.where(is_known, variance, 100 * typical**2)
         fit = regress(tree, size, np.where(is_out, np.inf, variance), rate)
+        if not attempt:
+            without_far = fit.z_score
         rate_error = 0.0 if given_rate else _slope_error(fit, height)
         rate = given_rate or max(fit.product / (fit.dates_squared or np.inf), rate_error / 2)
         expected = rate * fit.by_dates + fit.by_sizes
@@ -108,16 +118,21 @@ def screen(tree: DatedTree, lengths: Floats, given_rate: float | None = None) ->
             break
         noise = _Noise(size[is_tested], expected[is_tested], doubt[is_tested], floor)
         old_unit = unit
-        unit, variation, inflation = noise.fit(unit, variation, substitution, typical)
+        (unit, variation, inflation), most = noise.fit(unit, variation, substitution, typical)
         miss = np.zeros(tree.n_nodes)
-        miss[is_tested] = np.abs(noise.z_scores(unit, variation, inflation)) * can_screen
+        miss[is_tested] = np.abs(noise.z_scores(*most)) * can_screen
         ends = (expected + rate * (end - tree.middle) for end in (usual.min(), usual.max()))
-        among = _Noise(size, size.clip(*ends), fit.doubt, floor).z_scores(
-            unit, variation, inflation
-        )
-        is_slip = is_out & is_far & (miss**2 - among**2 > least_gain) & (np.abs(among) < at_odds)
+        # A far date, if true, would set the rate, so the branch's mean would be near its length.
+        own = unit * (size + floor) + (variation * size) ** 2 + inflation * fit.doubt
+        among = (size - size.clip(*ends)) ** 2 / own
+        gain = (size - expected) ** 2 / (own + (rate_error * fit.by_dates) ** 2) - among
+        is_slip = is_out & is_far & (gain > least_gain) & (among < at_odds**2)
         is_bad = (is_out | _worst(tree, miss * ~is_out)) & (miss > at_odds)
-        was_out, is_out = is_out, is_slip | is_bad
+        # A bad branch can bend the rate and swell the noise so that it hides, until it is left out.
+        alone = _misses_if_left_out(fit, size, np.where(is_out | ~is_known, np.inf, variance))
+        is_on_trial = _worst(tree, alone * ~was_tried * can_screen) & (alone > at_odds) & ~is_bad
+        was_tried |= is_on_trial
+        was_out, is_out = is_out, is_slip | is_bad | (is_on_trial & (attempt < _MOST_ROUNDS - 2))
         if attempt and (was_out == is_out).all() and unit > old_unit / 2:
             break
     times = fit.times(rate)
@@ -127,16 +142,39 @@ def screen(tree: DatedTree, lengths: Floats, given_rate: float | None = None) ->
     is_impossible = (expected < -3 * np.sqrt(doubt)) | ((tree.earliest > last) & (size < expected))
     wrong_date = is_out & (is_slip | is_impossible) & (tree.n_children == 0)
     times[wrong_date] = (parent_time + size / rate)[wrong_date]
+    unchecked = is_very_far & ~is_out & (without_far < CLEAR_CLOCK) & (not given_rate)
     return Screen(
         rate,
         unit,
         bool(substitution),
         variation,
         fit.z_score,
+        _agree(size[is_tested], expected[is_tested]),
         times,
         wrong_date,
         is_out & ~wrong_date,
+        unchecked & (unchecked.sum() <= _FEW),
     )
+
+
+def _misses_if_left_out(fit: Regression, size: Floats, variance: Floats) -> Floats:
+    """Each branch's miss, in standard errors, of the rate and noise that the others alone give."""
+    if fit.n_contrasts < 4 or fit.dates_squared <= 0:
+        return np.zeros(len(size))
+    rate, weight = fit.product / fit.dates_squared, 1 / (variance + fit.doubt)
+    leverage = weight * fit.by_dates**2 / fit.dates_squared
+    gain = (
+        weight * (size - rate * fit.by_dates - fit.by_sizes) ** 2 / np.maximum(1 - leverage, 1e-6)
+    )
+    left = np.maximum(fit.sizes_squared - rate * fit.product - gain, 1e-6 * fit.sizes_squared)
+    return np.sqrt(gain * (fit.n_contrasts - 2) / (left + 1e-300))
+
+
+def _agree(size: Floats, expected: Floats) -> bool:
+    """Whether the long branches are those that the rest of the tree expects to be long."""
+    # Neighbours predict each other, so each pair of them counts twice.
+    by_chance = 1.5 * np.sqrt(2 / max(len(size), 1))
+    return bool(correlation(mean_ranks(size), mean_ranks(expected)) > min(by_chance, 0.3))
 
 
 def _fit_too_well(tree: DatedTree, size: Floats, substitution: float, rate: float) -> bool:
@@ -189,8 +227,11 @@ class _Noise(NamedTuple):
 
     def fit(
         self, unit: float, variation: float, substitution: float | None, typical: float
-    ) -> tuple[float, float, float]:
-        """The unit and variation that fit best, and by how much they raise a typical variance."""
+    ) -> tuple[tuple[float, float, float], tuple[float, float, float]]:
+        """The noise that fits best, and the most that is plausible.
+
+        Each is a unit, a variation, and by how much they raise a typical variance.
+        """
         kept = slice(None, None, len(self.length) // 5000 + 1)
         few = _Noise(self.length[kept], self.expected[kept], self.doubt[kept], self.floor)
         units = [substitution] if substitution else unit * np.array([1e-3, 0.1, 0.4, 1, 2.5, 10])
@@ -206,4 +247,6 @@ class _Noise(NamedTuple):
                     (few.length - few.expected) ** 2 / variance / 6
                 )
                 costs[float(new_unit), new_variation, float(inflation)] = cost.sum()
-        return min(costs, key=costs.__getitem__)
+        best = min(costs, key=costs.__getitem__)
+        plausible = (each for each in costs if costs[each] <= costs[best] + _PLAUSIBLE)
+        return best, max(each for each in plausible if each[0] == best[0])

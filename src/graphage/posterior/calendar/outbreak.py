@@ -1,13 +1,14 @@
 """The times of an outbreak's cases, its serial interval, and who infected whom."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from graphage.arrays import Flags, Floats
+from graphage.arrays import Flags, Floats, Ints
 from graphage.posterior.calendar import outbreak_moves as moves
 from graphage.posterior.calendar import serial_interval as serial
-from graphage.posterior.calendar.chain import Draws, incident_edges, make_blocks, run_chain
+from graphage.posterior.calendar.chain import Blocks, Draws, make_blocks, make_links, run_chain
 from graphage.posterior.calendar.clock_screen import WRONG_DATE
 from graphage.posterior.calendar.least_squares import fit_generations
 from graphage.posterior.calendar.tree import DatedTree
@@ -16,9 +17,31 @@ WRONG_WAIT = "wait"
 
 _MANY_ROOTS = 8
 
-# The priors of the logarithms of the spread, the power, the offspring's mean and their dispersion.
-_USUAL = np.log([0.45, 0.4, 1.0, 0.7])
-_DOUBTS = np.array([2.0, 0.7, 0.6, 1.0, 1.5, 2.0])  # also the centre's, first, and the horizon's
+# The priors of the spread, the power, the offspring's mean, their dispersion and their decline.
+_USUAL = np.r_[np.log([0.45, 0.4, 1.0, 0.7]), 0]
+_DOUBTS = np.array(
+    [2.0, 0.7, 0.6, 1.0, 1.5, 3.0, 2.0]
+)  # also the centre's, first, and the horizon's
+
+
+class _Chain(NamedTuple):
+    model: moves.Model
+    blocks: Blocks
+    tried: Ints
+    axes: Floats
+    time: Floats
+    values: Floats
+    steps: Floats
+    link: Ints
+    chance: Floats
+
+    def advance(
+        self, rng: np.random.Generator, thin: int, tune: bool, times: Floats, drawn: Floats
+    ) -> None:
+        if tune:
+            self.axes[:] = moves.principal_axes(self.model, self.time, self.values)
+        moves.advance(*self, rng, thin, tune, times, drawn)
+        self.chance[:] *= not tune
 
 
 def date_outbreak(
@@ -49,23 +72,14 @@ def date_outbreak(
     tried = moves.moves_for(model)
     steps = np.where(tried <= moves.HORIZON, 2.0, 2 / np.sqrt(tree.n_nodes))
     axes = np.zeros((moves.HORIZON, moves.HORIZON))
-    is_link, chance = np.isin(np.arange(len(waits)), kept.link), np.zeros(len(waits))
-    state = time, values, steps, is_link, kept.link.copy(), np.full(tree.n_nodes, -1), chance
-
-    def advance(thin: int, tune: bool, times: Floats, drawn: Floats) -> None:
-        if tune:
-            axes[:] = moves.principal_axes(model, time, values, is_link)
-        moves.advance(model, blocks, tried, axes, *state, rng, thin, tune, times, drawn)
-        chance[:] *= not tune
-
+    state = time, values, steps, kept.link.copy(), np.zeros(len(waits))
     watched = [int(time.argmin()), int(time.argmax())]
-    times, drawn, diagnostics = run_chain(
-        advance,
-        tree.n_nodes,
-        len(values),
+    times, drawn, diagnostics, chains = run_chain(
+        _Chain(model, blocks, tried, axes, *state),
+        rng,
         lambda times, drawn: np.c_[np.arcsinh(times[:, watched]), drawn[:, serial.CENTRE]],
     )
-    chance += tree.is_sure
+    chance = np.sum([each.chance for each in chains], axis=0) + tree.is_sure
     chance /= np.bincount(tree.target, chance)[tree.target]
     mean, sd = serial.moments(drawn, model.is_cut, model.resolution)
     has_scale = bool(tree.span or serial_interval)
@@ -104,48 +118,72 @@ def _start(
 
     first = float(np.nanmin(np.where(np.isfinite(tree.latest), tree.latest, tree.middle)))
     first = min(first - resolution / 2, 0.0)
-    is_adrift = _is_in_undated_tree(tree)
-    is_root, dates = tree.parent < 0, tree.middle[tree.is_dated]
-    if np.count_nonzero(is_root & tree.is_dated) >= _MANY_ROOTS:
-        dates = tree.middle[is_root & tree.is_dated]
-    time = np.where(is_adrift, dates.mean() + mean * (tree.depth - 1), time)
+    is_adrift, is_root = _is_in_undated_tree(tree), tree.parent < 0
+    # Among many introductions, each came at about the time of the others, large or small.
+    starts = time[is_root & ~is_adrift]
+    middle, spread = np.median(starts), np.var(tree.middle[tree.is_dated]) + min(mean, 1) ** 2
+    spread = (np.sum((starts - middle) ** 2) + 2 * spread) / (len(starts) + 1)
+    is_anchored = is_root & ~tree.is_dated & (is_adrift | (is_root.sum() >= _MANY_ROOTS))
+    anchor = is_anchored / (spread * (0.7 + 2 / len(starts)))
+    time = np.where(is_adrift, middle + mean * (tree.depth - 1), time)
     time = tree.put_in_order(time, mean / 10) if is_cut else time
     time = time.clip(tree.earliest, tree.latest)
-    # Among many introductions, each came at about the time of the others.
-    is_anchored = is_root & ~tree.is_dated & (is_adrift | (is_root.sum() >= _MANY_ROOTS))
-    anchor = is_anchored / (dates.var() * (1 + 4 / len(dates)) + min(mean, 1) ** 2 / len(dates))
 
     n_candidates = np.bincount(tree.target, minlength=tree.n_nodes)
     n_children = np.bincount(tree.source, 1 / n_candidates[tree.target], tree.n_nodes).astype(float)
     is_uncertain = n_candidates > 1
-    is_held = tree.is_dated | is_uncertain | (tree.parent < 0)
-    is_held[tree.source[~tree.is_sure]] = True
-    downwards = tree.upwards[::-1]
-    trailing = tree.link[downwards[tree.lineage.sum_below(is_held * 1.0)[downwards] == 0]]
+    is_picked = (n_candidates == 0) & (n_children >= 1)
+    holds = np.isin(np.arange(len(tree.source)), tree.link)
+    is_fixed = tree.earliest == tree.latest
+    is_fixed_edge = tree.is_sure & holds & is_fixed[tree.source] & is_fixed[tree.target]
+    wait = np.round(time[tree.target] - time[tree.source], 12)
 
     horizon = max(float(time.max()), 0.0) + mean / 2
     values = np.r_[law, _USUAL[2:], horizon, 0, 0, 0]
-    prior_mean, prior_sd = np.r_[law[0], _USUAL, np.log(horizon)], _DOUBTS.copy()
+    # At even odds the list was made late enough to hold every case.
+    prior_mean, prior_sd = np.r_[law[0], _USUAL, np.log(horizon + 2 * mean)], _DOUBTS.copy()
     prior_sd[:3] *= given is None
     model = moves.Model(
-        tree.source,
-        tree.target,
-        *incident_edges(tree.n_nodes, tree.source, tree.target),
+        make_links(tree.n_nodes, tree.source, tree.target, holds),
         np.flatnonzero(is_uncertain),
-        trailing,
+        *_loose_edges(tree),
         tree.earliest,
         tree.latest,
         n_children,
         np.column_stack(np.unique(n_children, return_counts=True)),
         anchor,
+        is_picked,
+        _weights(is_fixed, np.c_[time, n_children, is_picked]),
+        _weights(is_fixed_edge, wait[:, None]),
         prior_mean,
         prior_sd,
         first,
-        float(np.median(dates)),
+        float(middle),
         resolution,
         is_cut,
     )
     return model, time, values
+
+
+def _loose_edges(tree: DatedTree) -> tuple[Ints, Flags]:
+    """The edges beyond which nothing is held in place, and whether that is so above them."""
+    is_held = tree.is_dated.copy()
+    is_held[np.r_[tree.source[~tree.is_sure], tree.target[~tree.is_sure]]] = True
+    n_below = tree.lineage.sum_below(is_held * 1.0)
+    upwards = tree.upwards[tree.parent[tree.upwards] >= 0]
+    leading = upwards[((n_below > 0) & (n_below == tree.lineage.latest_above(n_below)))[upwards]]
+    nodes = np.r_[leading, upwards[n_below[upwards] == 0][::-1]]
+    return tree.link[nodes], np.arange(len(nodes)) < len(leading)
+
+
+def _weights(is_fixed: Flags, rows: Floats) -> Floats:
+    """The first of the fixed rows that are equal counts for all of them."""
+    fixed = np.flatnonzero(is_fixed)
+    fixed = fixed[np.lexsort(rows[fixed].T)]
+    firsts = np.flatnonzero(np.diff(rows[fixed], axis=0, prepend=np.nan).any(axis=1))
+    weight = 1.0 - is_fixed
+    weight[fixed[firsts]] = np.diff(firsts, append=len(fixed))
+    return weight
 
 
 def _is_in_undated_tree(tree: DatedTree) -> Flags:

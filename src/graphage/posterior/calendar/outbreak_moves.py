@@ -2,6 +2,7 @@
 
 Each case has a negative binomial number of children, of whom only those before the horizon are
 listed. That is why a growing outbreak's waits run short, and why a case with children was early.
+Their mean may also fall with time, as an outbreak is controlled or runs out of people to infect.
 Dates are missing at random, but may also all be missing beyond the first or the last that is known.
 """
 
@@ -12,7 +13,7 @@ import numba
 import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
-from graphage.posterior.calendar.chain import GROW, N_LEVELS, SHRINK, Blocks, reflect
+from graphage.posterior.calendar.chain import GROW, N_LEVELS, SHRINK, Blocks, Links, propose_shift
 from graphage.posterior.calendar.serial_interval import (
     CENTRE,
     SPREAD,
@@ -23,9 +24,10 @@ from graphage.posterior.calendar.serial_interval import (
     share_within,
 )
 
-OFFSPRING, DISPERSION, HORIZON, MISSING, EARLY_GAP, LATE_GAP = range(3, 9)
+OFFSPRING, DISPERSION, DECLINE, HORIZON, MISSING, EARLY_GAP, LATE_GAP = range(3, 10)
 """Places of the parameters after the law's. The first two are logarithms, as is ``MISSING``, the
-chance that a date is missing. A gap is 1 if every date beyond that end is missing, else 0."""
+chance that a date is missing. ``DECLINE``, if above 0, is what the log of the offspring's mean
+loses between the first date and the last. A gap is 1 if every date beyond that end is missing."""
 
 # Moves after those of single parameters: the law with its undated lines, and the undated end.
 _WITH_CENTRE, _WITH_SPREAD, _LATE_STRETCH = range(HORIZON + 1, HORIZON + 4)
@@ -33,24 +35,27 @@ N_MOVES = _LATE_STRETCH + 1
 
 
 class Model(NamedTuple):
-    """Node v's edges are ``edges[offset[v]:offset[v + 1]]``. The dates run from ``first`` to 0.
+    """The dates run from ``first`` to 0.
 
-    ``trailing`` lists, parents first, the edges below which nothing is dated. ``anchor`` is the
-    precision of the normal prior, about ``middle``, of the time of an introduction. Each
-    row of ``broods`` is a number of children, and how many cases have it.
+    Beyond one end of each of the ``loose`` edges nothing is dated; that is its source if it
+    ``leads``. They are in order, outwards. ``anchor`` is the precision of the prior, about
+    ``middle``, of the time of an introduction. An introduction ``is_picked`` for having children.
+    Each row of ``broods`` is a number of children, and how many cases have it. Of the nodes or
+    edges that are fixed and alike, one has the weight of all, and the rest have none.
     """
 
-    source: Ints
-    target: Ints
-    offset: Ints
-    edges: Ints
+    links: Links
     uncertain: Ints
-    trailing: Ints
+    loose: Ints
+    leads: Flags
     floor: Floats
     ceiling: Floats
     n_children: Floats
     broods: Floats
     anchor: Floats
+    is_picked: Flags
+    node_weight: Floats
+    edge_weight: Floats
     prior_mean: Floats
     prior_sd: Floats
     first: float
@@ -59,45 +64,64 @@ class Model(NamedTuple):
     is_cut: bool
 
 
-Terms = tuple[float, float, float, float, float, float, float, float, float]
+class _Terms(NamedTuple):
+    """What ``_log_node`` needs, worked out once."""
+
+    dispersion: float
+    log_odds: float
+    decline: float
+    long_ago: float
+    horizon: float
+    start: float
+    end: float
+    missing: float
+    first: float
+    middle: float
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _node_terms(values: Floats, law: Law, first: float, middle: float) -> Terms:
-    """What ``_log_node`` needs, worked out once."""
-    dispersion = math.exp(values[DISPERSION])
-    odds = math.exp(values[OFFSPRING]) / dispersion
-    long_ago = values[HORIZON] - law.centre * (law.zero + law.mean + 4 * law.sd) ** (1 / law.power)
-    start = first if values[EARLY_GAP] else -math.inf
-    end = 0.0 if values[LATE_GAP] else math.inf
-    whole = math.log1p(odds)
-    return (
-        dispersion,
-        odds,
-        whole,
-        long_ago,
+def _node_terms(values: Floats, law: Law, first: float, middle: float) -> _Terms:
+    return _Terms(
+        math.exp(values[DISPERSION]),
+        values[OFFSPRING] - values[DISPERSION],
+        max(values[DECLINE], 0.0),
+        values[HORIZON] - law.centre * (law.zero + law.mean + 4 * law.sd) ** (1 / law.power),
         values[HORIZON],
-        start,
-        end,
+        first if values[EARLY_GAP] else -math.inf,
+        0.0 if values[LATE_GAP] else math.inf,
         values[MISSING],
+        first,
         middle,
     )
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _log_node(
-    time: float, n_children: float, is_undated: bool, anchor: float, law: Law, terms: Terms
+    time: float,
+    n_children: float,
+    is_undated: bool,
+    anchor: float,
+    is_picked: bool,
+    law: Law,
+    terms: _Terms,
 ) -> float:
-    dispersion, odds, whole, long_ago, horizon, start, end, missing, middle = terms
-    if time > long_ago:
-        whole = math.log1p(odds * share_within(max(horizon - time, 0.0), law))
-    total = -(n_children + dispersion) * whole - anchor * (time - middle) ** 2 / 2
-    return total + (missing if is_undated and start <= time <= end else 0.0)
+    log_odds = terms.log_odds - terms.decline * (min(max(time, terms.first), 0.0) - terms.first / 2)
+    odds = math.exp(log_odds)
+    if time > terms.long_ago:
+        odds *= share_within(max(terms.horizon - time, 0.0), law)
+    spread = math.log(1 + odds)
+    total = n_children * log_odds - (n_children + terms.dispersion) * spread
+    if is_picked:
+        total -= math.log(1e-9 - math.expm1(-terms.dispersion * spread))
+    if anchor:  # Student's law with 4 degrees of freedom
+        total -= 2.5 * math.log(1 + anchor * (time - terms.middle) ** 2 / 4)
+    return total + (terms.missing if is_undated and terms.start <= time <= terms.end else 0.0)
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def log_posterior(model: Model, time: Floats, values: Floats, is_link: Flags) -> float:
-    source, target, _, _, _, _, floor, ceiling, n_children, _, anchor, mean, sd = model[:13]
+def log_posterior(model: Model, time: Floats, values: Floats) -> float:
+    links, _, _, _, floor, ceiling, n_children, broods, anchor, is_picked = model[:10]
+    node_weight, edge_weight, mean, sd = model[10:14]
     law = law_of(values, model.is_cut, model.resolution)
     is_too_narrow = values[SPREAD] < math.log(max(model.resolution / law.centre / 4, 1e-6))
     if values[HORIZON] <= 0 or (sd[SPREAD] and is_too_narrow):
@@ -107,21 +131,22 @@ def log_posterior(model: Model, time: Floats, values: Floats, is_link: Flags) ->
     for index in range(HORIZON + 1):
         value = math.log(values[index]) if index == HORIZON else values[index]
         total -= ((value - mean[index]) / sd[index]) ** 2 / 2 if sd[index] else 0.0
-    for edge in range(len(source)):
-        if is_link[edge]:
-            wait = time[target[edge]] - time[source[edge]]
+    for edge in range(len(edge_weight)):
+        if edge_weight[edge] and links.holds[edge]:
+            wait = time[links.target[edge]] - time[links.source[edge]]
             if wait < 0 and model.is_cut:
                 return -math.inf
-            total += log_density(wait, law) + constant
-    dispersion, log_odds = terms[0], math.log(terms[1])
+            total += edge_weight[edge] * (log_density(wait, law) + constant)
     for node in range(len(time)):
-        if not floor[node] <= time[node] <= min(ceiling[node], values[HORIZON]):
-            return -math.inf
-        count, is_undated = n_children[node], floor[node] == -ceiling[node] == -math.inf
-        total += _log_node(time[node], count, is_undated, anchor[node], law, terms)
-    for count, n_cases in model.broods:
-        rising = math.lgamma(count + dispersion) - math.lgamma(dispersion)
-        total += n_cases * (count * log_odds + rising)
+        if node_weight[node]:
+            if not floor[node] <= time[node] <= min(ceiling[node], values[HORIZON]):
+                return -math.inf
+            is_undated = floor[node] == -ceiling[node] == -math.inf
+            case = n_children[node], is_undated, anchor[node], is_picked[node]
+            total += node_weight[node] * _log_node(time[node], *case, law, terms)
+    for row in range(len(broods)):
+        rising = math.lgamma(broods[row, 0] + terms.dispersion) - math.lgamma(terms.dispersion)
+        total += broods[row, 1] * rising
     return total
 
 
@@ -131,54 +156,38 @@ def _shift_blocks(
     blocks: Blocks,
     time: Floats,
     values: Floats,
-    is_link: Flags,
-    moving: Ints,
     sweep: int,
     tune: bool,
     rng: np.random.Generator,
 ) -> None:
-    source, target, offset, edges, _, _, floor, ceiling, n_children, _, anchor = model[:11]
-    block_offset, member, step, n_single = blocks
+    links, _, _, _, floor, ceiling, n_children, _, anchor, is_picked = model[:10]
+    offset, member, step, n_single = blocks
     law = law_of(values, model.is_cut, model.resolution)
     terms = _node_terms(values, law, model.first, model.middle)
     for block in range(len(step)):
         if block >= n_single and (block + sweep) % N_LEVELS:
             continue
-        first, last = block_offset[block], block_offset[block + 1]
-        least, most, change, shift = -math.inf, math.inf, 0.0, 0.0
-        for index in range(first, last):
-            moving[member[index]] = block
-        # The links that leave the block first bound its shift, and then weigh it.
-        for is_weighing in range(2):
-            for index in range(first, last):
-                node = member[index]
-                least = max(least, floor[node] - time[node])
-                most = min(most, min(ceiling[node], values[HORIZON]) - time[node])
-                for end in range(offset[node], offset[node + 1]):
-                    edge = edges[end]
-                    if not is_link[edge] or moving[source[edge]] == moving[target[edge]]:
-                        continue
-                    wait, is_above = time[target[edge]] - time[source[edge]], target[edge] == node
-                    if is_weighing:
-                        new = wait + (shift if is_above else -shift)
-                        change += log_density(new, law) - log_density(wait, law)
-                    elif model.is_cut:
-                        least = max(least, -wait) if is_above else least
-                        most = most if is_above else min(most, wait)
-                is_undated = floor[node] == -ceiling[node] == -math.inf
-                for is_new in range(2 * is_weighing):
-                    at = time[node] + is_new * shift
-                    weight = _log_node(at, n_children[node], is_undated, anchor[node], law, terms)
-                    change += weight if is_new else -weight
-            if not is_weighing:
-                # Now and then a far shorter step, for long-tailed waits have no one scale.
-                reach = step[block] * (rng.random() ** 4 if sweep % 3 == 0 else 1.0)
-                shift = reflect(reach * (2 * rng.random() - 1), least, most)
-        accepted = math.exp(change) > rng.random()
+        first, last, change = offset[block], offset[block + 1], 0.0
+        # Now and then a far shorter step, for long-tailed waits have no one scale.
+        reach = step[block] * (rng.random() ** 4 if sweep % 3 == 0 else 1.0)
+        jump = reach * (2 * rng.random() - 1)
+        shift, n_leaving = propose_shift(
+            links, member[first:last], time, floor, ceiling, terms.horizon, model.is_cut, jump
+        )
+        for index in range(n_leaving):
+            edge = links.border[index]
+            wait = time[links.target[edge]] - time[links.source[edge]]
+            change += log_density(wait + links.side[index] * shift, law) - log_density(wait, law)
         for index in range(first, last):
             node = member[index]
-            time[node] = min(max(time[node] + accepted * shift, floor[node]), ceiling[node])
-            moving[node] = -1
+            is_undated = floor[node] == -ceiling[node] == -math.inf
+            case = n_children[node], is_undated, anchor[node], is_picked[node]
+            change += _log_node(time[node] + shift, *case, law, terms)
+            change -= _log_node(time[node], *case, law, terms)
+        accepted = change > -rng.standard_exponential()
+        for index in range(first, last if accepted else first):
+            node = member[index]
+            time[node] = min(max(time[node] + shift, floor[node]), ceiling[node])
         if tune and sweep % 3:
             step[block] = min(step[block] * (GROW if accepted else SHRINK), 1e3)
 
@@ -188,19 +197,19 @@ def _choose_infectors(
     model: Model,
     time: Floats,
     values: Floats,
-    is_link: Flags,
     link: Ints,
     chance: Floats,
     rng: np.random.Generator,
 ) -> None:
     """Draw each uncertain case's infector, and add each candidate's probability to ``chance``."""
-    source, target, law = model.source, model.target, law_of(values, model.is_cut, model.resolution)
+    source, target, holds, offset, edges = model.links[:5]
+    law = law_of(values, model.is_cut, model.resolution)
     for case in model.uncertain:
         start = log_density(time[case] - time[source[link[case]]], law)
         chosen, total = link[case], 0.0
         for is_adding in range(2):
-            for end in range(model.offset[case], model.offset[case + 1]):
-                edge = model.edges[end]
+            for end in range(offset[case], offset[case + 1]):
+                edge = edges[end]
                 wait = time[case] - time[source[edge]]
                 if target[edge] != case or (wait < 0 and model.is_cut):
                     continue
@@ -216,8 +225,8 @@ def _choose_infectors(
                 elif weight:
                     total += weight
                     chosen = edge if rng.random() * total < weight else chosen
-        is_link[link[case]] = False
-        is_link[chosen], link[case] = True, chosen
+        holds[link[case]] = False
+        holds[chosen], link[case] = True, chosen
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -258,13 +267,20 @@ def _propose(
         return 0.0
     if move in (_WITH_CENTRE, _WITH_SPREAD):
         values[CENTRE if move == _WITH_CENTRE else SPREAD] += jump
-        for edge in model.trailing:
-            wait = time[model.target[edge]] - time[model.source[edge]]
+        for index in range(len(model.loose)):
+            above, below = (
+                model.links.source[model.loose[index]],
+                model.links.target[model.loose[index]],
+            )
+            wait = time[below] - time[above]
             if wait > 0:
                 growth = jump if move == _WITH_CENTRE else (factor - 1) * math.log(wait / centre)
                 jacobian += growth + (move == _WITH_SPREAD) * jump
                 wait *= math.exp(growth)
-            new[model.target[edge]] = new[model.source[edge]] + wait
+            if model.leads[index]:
+                new[above] = new[below] - wait
+            else:
+                new[below] = new[above] + wait
     for node in range(len(time)):
         last, new_last = max(last, time[node]), max(new_last, new[node])
     values[HORIZON] = new_last + factor * (values[HORIZON] - last)
@@ -280,9 +296,7 @@ def advance(
     time: Floats,
     values: Floats,
     steps: Floats,
-    is_link: Flags,
     link: Ints,
-    moving: Ints,
     chance: Floats,
     rng: np.random.Generator,
     thin: int,
@@ -298,17 +312,17 @@ def advance(
     new, old, start = time.copy(), values.copy(), int(12 * rng.random())
     for count in range(thin * len(times)):
         sweep = start + count
-        _shift_blocks(model, blocks, time, values, is_link, moving, sweep, tune, rng)
-        _choose_infectors(model, time, values, is_link, link, chance, rng)
+        _shift_blocks(model, blocks, time, values, sweep, tune, rng)
+        _choose_infectors(model, time, values, link, chance, rng)
         _draw_gaps(model, time, values, rng)
-        current = log_posterior(model, time, values, is_link)
+        current = log_posterior(model, time, values)
         for place in range(sweep % 2, len(moves), 2):
             for index in range(len(values)):
                 old[index] = values[index]
             jump = steps[place] * (2 * rng.random() - 1)
             change = _propose(model, axes, moves[place], jump, time, values, new)
-            proposed = log_posterior(model, new, values, is_link)
-            accepted = math.exp(change + proposed - current) > rng.random()
+            proposed = log_posterior(model, new, values)
+            accepted = change + proposed - current > -rng.standard_exponential()
             current = proposed if accepted else current
             for node in range(len(time) * accepted):
                 time[node] = new[node]
@@ -322,26 +336,24 @@ def advance(
             parameters[count // thin, index] = values[index]
 
 
-def principal_axes(model: Model, time: Floats, values: Floats, is_link: Flags) -> Floats:
+def principal_axes(model: Model, time: Floats, values: Floats) -> Floats:
     """Directions, each about a standard deviation long, in which the parameters are unrelated.
 
     In a growing outbreak, longer waits and more offspring explain the same cases, along a ridge.
     """
     free, nudge = np.flatnonzero(model.prior_sd[:HORIZON]), 0.01
     shifts = np.r_[np.zeros((1, len(values))), nudge * np.eye(len(values))[free]]
-    at = np.array(
-        [[log_posterior(model, time, values + a + b, is_link) for a in shifts] for b in shifts]
-    )
+    at = np.array([[log_posterior(model, time, values + a + b) for a in shifts] for b in shifts])
     curvature = np.nan_to_num(at[1:, :1] + at[:1, 1:] - at[1:, 1:] - at[0, 0], posinf=0, neginf=0)
     precision, directions = np.linalg.eigh(curvature / nudge**2)
     axes = np.zeros((HORIZON, HORIZON))
-    axes[np.ix_(free, free)] = (directions / np.sqrt(np.maximum(np.abs(precision), 1))).T
+    axes[np.ix_(free, free)] = (directions / np.sqrt(np.maximum(np.abs(precision), 0.3))).T
     return axes
 
 
 def moves_for(model: Model) -> Ints:
     """The moves that can change something."""
     moves = np.flatnonzero(model.prior_sd).tolist()
-    if len(model.trailing) and model.prior_sd[CENTRE]:
+    if len(model.loose) and model.prior_sd[CENTRE]:
         moves += [_WITH_CENTRE, _WITH_SPREAD]
-    return np.array(moves + [_LATE_STRETCH] * bool(len(model.trailing)))
+    return np.array(moves + [_LATE_STRETCH] * bool(len(model.loose)))

@@ -1,21 +1,47 @@
 """The times of a phylogeny's nodes, from dates and any branch lengths."""
 
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from graphage.arrays import Floats
+from graphage.arrays import Floats, Ints
 from graphage.posterior.calendar import phylogeny_moves as moves
-from graphage.posterior.calendar.chain import Draws, make_blocks, run_chain
-from graphage.posterior.calendar.clock_screen import WRONG_DATE, WRONG_LENGTH, Screen, screen
+from graphage.posterior.calendar.chain import Blocks, Draws, make_blocks, make_links, run_chain
+from graphage.posterior.calendar.clock_screen import (
+    WRONG_DATE,
+    WRONG_LENGTH,
+    Screen,
+    lie_far_out,
+    screen,
+)
 from graphage.posterior.calendar.least_squares import fit_generations
+from graphage.posterior.calendar.loose_root import LooseRoot
 from graphage.posterior.calendar.tree import DatedTree
 
-# Standard deviations of the priors of logarithms: the rate's, the sites' and the latest size's.
-_RATE_DOUBT, _SITES_DOUBT, _SIZE_DOUBT = 2.0, 2.0, 2.0
+# Standard deviations of the priors of logarithms. The size is the oldest one.
+_RATE_DOUBT, _SITES_DOUBT, _SIZE_DOUBT, _WIDTH_DOUBT = 2.0, 2.0, 2.0, 1.5
+_USUAL_SPARSITY, _SPARSITY_DOUBT = (
+    0.05,
+    4.5,
+)  # next to none in two samples of three, and 20 in one of ten
 _WALK_IN_TIME = 4.0  # the variance that the log size gains over the whole height
 _USUAL_HEIGHT = 3.0  # the prior's guess of a tree's height, in spans of its dates
 _REACH = 1e4  # how far the grid goes beyond the dates, in heights of the first fit
+
+
+class _Chain(NamedTuple):
+    model: moves.Model
+    blocks: Blocks
+    time: Floats
+    values: Floats
+    steps: Floats
+    cell: Ints
+    work: Floats
+
+    def advance(
+        self, rng: np.random.Generator, thin: int, tune: bool, times: Floats, drawn: Floats
+    ) -> None:
+        moves.advance(*self, rng, thin, tune, times, drawn)
 
 
 def screen_lengths(tree: DatedTree, lengths: Floats, clock_rate: float | None = None) -> Screen:
@@ -27,43 +53,45 @@ def screen_lengths(tree: DatedTree, lengths: Floats, clock_rate: float | None = 
 
 
 def date_phylogeny(
-    tree: DatedTree, lengths: Floats | None, clock_rate: float | None, rng: np.random.Generator
+    tree: DatedTree,
+    lengths: Floats | None,
+    clock_rate: float | None,
+    rng: np.random.Generator,
+    root: LooseRoot | None = None,
 ) -> Draws:
-    """Draw the nodes' times. ``clock_rate`` is in lengths per unit of time, or None to infer it."""
+    """Draw the nodes' times. ``clock_rate`` is in lengths per unit of time, or None to infer it.
+
+    A loose ``root`` is drawn too, and the tree that is returned may hang from another node.
+    """
     first = None if lengths is None else screen_lengths(tree, lengths, clock_rate)
-    length, outliers = np.full(tree.n_nodes, np.nan), {}
-    if lengths is not None and first is not None:
-        length = np.where((tree.link < 0) | first.wrong_length, np.nan, lengths[tree.link])
+    outliers, clock = {}, {}
+    if first is not None:
         outliers = dict.fromkeys(np.flatnonzero(first.wrong_date).tolist(), WRONG_DATE)
-        outliers |= dict.fromkeys(np.flatnonzero(first.wrong_length).tolist(), WRONG_LENGTH)
-        tree = tree.without_dates(first.wrong_date)
-    clock = {} if first is None else {"clock_z_score": first.z_score}
-    if first is not None and first.is_noise and clock_rate is None and tree.span:
-        first, length = None, np.full(tree.n_nodes, np.nan)
-        outliers = {node: what for node, what in outliers.items() if what == WRONG_DATE}
+        tree, clock = tree.without_dates(first.wrong_date), {"clock_z_score": first.z_score}
+        first = None if first.is_noise and clock_rate is None and tree.span else first
     origin = float(np.nanmax(tree.middle))
     unit = tree.span or (1.0 if first is None else float(np.ptp(first.times)) or 1.0)
-    scaled = tree.rescaled(origin, unit)
-    model, time, values = _start(scaled, length, first, origin, unit)
-    model.prior_sd[moves.RATE] *= clock_rate is None
+    whole, length = tree, np.full(tree.n_nodes, np.nan)
+    if first is None or lengths is None:
+        root = None
+    else:
+        outliers |= dict.fromkeys(np.flatnonzero(first.wrong_length).tolist(), WRONG_LENGTH)
+        used, times = lengths, first.times
+        if root is not None:
+            whole, used = root.inserted(tree)
+            times = np.r_[times, times[tree.upwards[-1]]]
+            times[tree.upwards[-1]] += root.offset / first.rate
+        length = np.where(whole.link < 0, np.nan, used[whole.link])
+        length[np.flatnonzero(first.wrong_length)] = np.nan
+        first = first._replace(times=(times - origin) / unit, rate=first.rate * unit)
+    chain = _start(whole.rescaled(origin, unit), length, first, root is not None)
+    chain.model.prior_sd[moves.RATE] *= clock_rate is None
 
-    is_free = model.floor < model.ceiling
-    # Short branches tie their ends tightly, so those are joined first.
-    typical = np.nanmedian(length[length > 0]) if first else 1.0
-    level = np.digitize(length, typical * np.array([0.05, 0.3, 1.01])).astype(float)
-    level = np.where(level < 3, level, np.inf) if first else np.where(tree.height % 2, 1.0, 0.0)
-    blocks = make_blocks(scaled, is_free, level, float(np.mean(np.abs(time - time[tree.parent]))))
-    steps = np.full(len(values) + 1, 0.5)
-    steps[[moves.RATE, -1]] = 2 / np.sqrt(tree.n_nodes)
-    cell = np.searchsorted(model.grid, time, "right") - 1
-    work, moving = np.zeros((3, 3, len(model.grid))), np.full(tree.n_nodes, -1)
-    advance = partial(moves.advance, model, blocks, time, values, steps, cell, work, moving, rng)
-    root = tree.upwards[-1]
-    times, drawn, diagnostics = run_chain(
-        advance,
-        tree.n_nodes,
-        len(values),
-        lambda times, drawn: np.c_[np.arcsinh(times[:, root]), drawn[:, moves.RATE] * bool(first)],
+    top = whole.upwards[-1]
+    times, drawn, diagnostics, _ = run_chain(
+        chain,
+        rng,
+        lambda times, drawn: np.c_[np.arcsinh(times[:, top]), drawn[:, moves.RATE] * bool(first)],
     )
     parameters: dict[str, Floats] = {}
     has_scale = bool(tree.span or clock_rate)
@@ -71,31 +99,42 @@ def date_phylogeny(
         parameters["clock_rate"] = np.exp(drawn[:, moves.RATE]) / unit
         parameters["rate_variation"] = np.exp(drawn[:, moves.VARIATION])
         diagnostics |= {"sites": float(np.exp(np.median(drawn[:, moves.SITES])))}
-    return Draws(
-        tree, times, origin, unit, diagnostics | clock, parameters, outliers, has_scale=has_scale
+    found = Draws(
+        tree,
+        times,
+        origin,
+        unit,
+        diagnostics | clock,
+        parameters,
+        outliers,
+        has_scale=has_scale,
+        lengths=lengths,
+        unchecked=() if first is None else tuple(np.flatnonzero(first.unchecked)),
     )
+    return found if root is None else root.settled(found, drawn[:, : moves.RATE].astype(np.int64))
 
 
-def _start(
-    tree: DatedTree, length: Floats, first: Screen | None, origin: float, unit: float
-) -> tuple[moves.Model, Floats, Floats]:
-    """The model, and times and parameters to start from. The last date is 0."""
+def _start(tree: DatedTree, length: Floats, first: Screen | None, has_loose_root: bool) -> _Chain:
+    """The model, with times and parameters to start from. The last date is 0."""
     if first is None:
         mean, spread, time = fit_generations(tree)
         wait = max(mean, spread)
         time = np.minimum(time, tree.ordered_bounds[1] - wait / 2 * np.sqrt(tree.height))
         rate, sites, variation, room = 1.0, 1.0, 0.3, wait
     else:
-        time, rate = (first.times - origin) / unit, first.rate * unit
+        time, rate = first.times, first.rate
         sites, variation = 1 / first.unit, max(first.variation, np.sqrt(first.unit / rate) / 10)
         room = float(np.sqrt(first.unit * np.nanmean(length))) / rate
     time = tree.put_in_order(time, room)
     height = max(-float(time.min()), float(time.max()), 1e-6)
-    grid = _grid(time, height)
+    is_tip, ranges = tree.n_children == 0, tree.latest - tree.earliest
+    # Tips that are dated to a year are taken to be spread over it, not heaped at its turn.
+    least_width = max(height / 100, np.mean(np.where(np.isfinite(ranges), ranges, 0)[is_tip]) / 2)
+    sampled = time[is_tip & tree.is_dated]
+    first_sample = float(sampled[~lie_far_out(sampled)].min(initial=0.0))
+    grid = _grid(time, height, first_sample)
     floor, ceiling = tree.ordered_bounds
-    floor, ceiling = np.maximum(floor, grid[1]), np.minimum(ceiling, grid[-2])
-    # Equal dates leave a branch no time, whatever its length.
-    length = np.where(time > time[tree.parent], length, np.nan)
+    is_free = floor < ceiling
 
     splits = tree.n_children - 1.0
     splits[np.flatnonzero(tree.parent < 0)] += 1
@@ -106,40 +145,68 @@ def _start(
     # The size's logarithm is a random walk, both in time and in the log of the number of lineages.
     n_older = len(branchings) - np.searchsorted(np.sort(-time[branchings]), ages, "right")
     changes = np.sqrt(_WALK_IN_TIME * np.diff(ages) / height - np.diff(np.log(n_older + 1)) + 0.01)
-    values = np.r_[np.log([rate, sites, min(variation, 1.0)]), size]
-    prior_mean, prior_sd = values.copy(), np.r_[_RATE_DOUBT, 0, 0, _SIZE_DOUBT, changes]
+    clock = np.log([rate, sites, min(variation, 1.0)])
+    sampling = np.median(time[is_tip]), np.log(time[is_tip].std() + least_width)
+    values = np.r_[0, 0, clock, sampling, np.log(_USUAL_SPARSITY), size]
+    prior_mean, doubts = values.copy(), np.array([3 * height, _WIDTH_DOUBT]) * is_free[is_tip].any()
+    prior_sd = np.r_[0, 0, _RATE_DOUBT, 0, 0, doubts, _SPARSITY_DOUBT, changes, _SIZE_DOUBT]
+    divergence = np.max(tree.lineage.sum_from_top(np.nan_to_num(length))) or rate * height
+    # The last two lineages take about as long to meet as the population is large.
+    prior_mean[[moves.RATE, -1]] = np.log(divergence / np.array([_USUAL_HEIGHT, 3]))
     if first is not None:
-        divergence = np.max(tree.lineage.sum_from_top(np.nan_to_num(length)))
-        prior_mean[moves.RATE] = np.log((divergence or rate) / _USUAL_HEIGHT)
         prior_sd[[moves.SITES, moves.VARIATION]] = _SITES_DOUBT * (not first.is_counted), 1
-    else:
-        prior_sd[[moves.RATE, moves.SIZES]] /= 2
-    children = np.argsort(tree.parent, kind="stable")[np.count_nonzero(tree.parent < 0) :]
-    offset = np.r_[0, np.cumsum(tree.n_children)]
-    shape = tree.parent, tree.upwards, offset, children
-    prior = grid, _sampling(tree, grid, height), knots, prior_mean, prior_sd
-    model = moves.Model(*shape, length, floor, ceiling, splits, *prior)
-    return model, time, values
+
+    step = float(np.mean(np.abs(time - time[tree.parent])) * rate / np.exp(prior_mean[moves.RATE]))
+    blocks = make_blocks(tree, is_free, _levels(tree, length), step)
+    # Equal dates leave a branch no time, whatever its length.
+    length = np.r_[np.where(time > time[tree.parent], length, np.nan), np.nan]
+    if has_loose_root:
+        values[: moves.RATE] = children = np.flatnonzero(tree.parent == tree.n_nodes - 1)
+        length[-1], length[children] = length[children].sum(), np.nan
+    model = moves.Model(
+        make_links(tree.n_nodes, tree.parent, np.arange(tree.n_nodes), tree.parent >= 0),
+        tree.upwards.copy(),
+        length,
+        np.column_stack(np.unique(length[length > 0], return_counts=True)),
+        np.maximum(np.where(is_free, tree.earliest, floor), grid[1]),
+        np.minimum(np.where(is_free, tree.latest, ceiling), grid[-2]),
+        splits,
+        grid,
+        np.flatnonzero(is_tip & is_free[is_tip].any()),
+        knots,
+        prior_mean,
+        prior_sd,
+        first_sample,
+        least_width,
+        has_loose_root,
+    )
+    steps = np.full(len(values) + 1, min(8 / np.sqrt(tree.n_nodes), 0.7))
+    steps[[moves.RATE, moves.SPARSITY, -1]] = (
+        2 / np.sqrt(tree.n_nodes),
+        5,
+        3 / np.sqrt(tree.n_nodes),
+    )
+    cell, work = np.searchsorted(grid, time, "right") - 1, np.zeros((3, 3, len(grid)))
+    return _Chain(model, blocks, time, values, steps, cell, work)
 
 
-def _grid(time: Floats, height: float) -> Floats:
+def _levels(tree: DatedTree, length: Floats) -> Floats:
+    """The order in which branches join blocks. Short ones tie their ends tightly, so come first."""
+    if not (length > 0).any():
+        return np.where(tree.height % 2, 1.0, 0.0)
+    level = np.digitize(length, np.median(length[length > 0]) * np.array([0.05, 0.3, 1.01]))
+    # With few dates to hold it, the whole tree can drift.
+    return np.where((level < 3) | (tree.is_dated.mean() < 0.2), level, np.inf)
+
+
+def _grid(time: Floats, height: float, first_sample: float) -> Floats:
     """Cell edges: close together where the nodes are, and ever wider away from the last date."""
     ages = np.r_[np.geomspace(0.01, 10, 38), np.geomspace(15, _REACH, 12)] * height
     among = np.quantile(
         time, np.linspace(0, 1, int(np.clip(len(time) // 4, 8, 64))), method="lower"
     )
-    edges = np.unique(np.r_[-ages, among, 0, ages[::5], ages[-2:]])
+    edges = np.unique(np.r_[-ages, among, first_sample, 0, ages[::5], ages[-2:]])
     return edges[np.r_[True, np.diff(edges) > 1e-9 * height]]
-
-
-def _sampling(tree: DatedTree, grid: Floats, height: float) -> Floats:
-    """When an undated tip was probably sampled: near the dated ones, with long tails."""
-    dates = tree.middle[tree.is_dated & (tree.n_children == 0)]
-    doubt = min(0.05 + 3 / (len(dates) + 2), 1)  # a few dates say little of the rest
-    dates = np.quantile(dates if len(dates) else tree.middle[tree.is_dated], np.linspace(0, 1, 41))
-    widths = np.array([0.3 * dates.std() + 0.02 * height, height])[:, None, None]
-    kernels = (1 + ((grid - dates[:, None]) / widths) ** 2 / 3) ** -2 / widths
-    return np.log(np.average(kernels.mean(axis=1), axis=0, weights=[1 - doubt, doubt]))
 
 
 def _knots(ages: Floats, gaps: Floats, height: float) -> tuple[Floats, Floats]:

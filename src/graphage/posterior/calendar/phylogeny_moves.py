@@ -2,7 +2,8 @@
 
 A branch's substitutions are negative binomial. The population's size is piecewise linear in its
 logarithm, between knots that move with the nodes near them when the rate changes. Lineages are
-counted on a fixed grid, which spares sorting nodes.
+counted on a fixed grid, which spares sorting nodes. A loose root is an extra last node, which
+wanders along the branches.
 """
 
 import math
@@ -12,55 +13,93 @@ import numba
 import numpy as np
 
 from graphage.arrays import Floats, Ints
-from graphage.posterior.calendar.chain import GROW, N_LEVELS, SHRINK, Blocks, reflect
+from graphage.posterior.calendar.chain import GROW, N_LEVELS, SHRINK, Blocks, Links, propose_shift
 
-RATE, SITES, VARIATION, SIZES = range(4)
-"""Places of the parameters' logarithms. The population's sizes, one at each knot, come last."""
+LEFT, RIGHT, RATE, SITES, VARIATION, MIDDLE, WIDTH, SPARSITY, SIZES = range(9)
+"""Places of a loose root's two children, and of the parameters, all logarithms but ``MIDDLE``.
+That and ``WIDTH`` are of the law of the tips' times. ``SPARSITY`` is the share that the size gains
+while tips are sampled, as when they were picked to differ. The sizes at the knots come last."""
 
 _MEAN_VARIATION = 0.3  # of the rate between branches, under its exponential prior
 
 
 class Model(NamedTuple):
-    """Arrays by node; ``length`` is that of the branch above, or NaN. ``splits`` is the change in
-    the number of lineages at a node. A parameter whose ``prior_sd`` is 0 is fixed; for
-    each size but the first, it is that of the change from the last. A knot's age
-    is that in the first row of ``knots``, plus the length in the second over the rate. ``sampling``
-    is the log density of a tip's time, at the points of the ``grid``.
+    """Arrays by node, and edge v is the branch above node v.
+
+    ``length`` is NaN if unknown. Its extra last entry is that of the branch that a loose root cuts
+    in two. Each row of ``repeats`` is a length above 0, and how many branches have it. ``splits``
+    is the change in the number of lineages at a node. A parameter whose ``prior_sd`` is 0 is fixed;
+    for each size but the oldest, it is that of the change to the next. A knot's age is that in the
+    first row of ``knots``, plus the length in the second over the rate. ``tips`` is empty if
+    none can move, and their law is at least ``least_width`` wide.
     """
 
-    parent: Ints
+    links: Links
     upwards: Ints
-    child_offset: Ints
-    children: Ints
     length: Floats
+    repeats: Floats
     floor: Floats
     ceiling: Floats
     splits: Floats
     grid: Floats
-    sampling: Floats
+    tips: Ints
     knots: Floats
     prior_mean: Floats
     prior_sd: Floats
+    first_sample: float
+    least_width: float
+    has_loose_root: bool
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _log1p(small: float) -> float:
+    """A third of the library's time, and exact enough."""
+    return small * (1 - small * (0.5 - small / 3)) if abs(small) < 1e-4 else math.log(1 + small)
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _log_branch(count: float, mean: float, shape: float) -> float:
-    """The terms of a count's log probability that depend on its mean."""
-    return (count * math.log(mean) if count else 0.0) - (count + shape) * math.log1p(mean / shape)
+    """The terms of a count's log probability that depend on its mean; none if it is unknown."""
+    if not count >= 0:
+        return 0.0
+    return (count * math.log(mean) if count else 0.0) - (count + shape) * _log1p(mean / shape)
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _log_lengths(parent: Ints, length: Floats, time: Floats, values: Floats, whole: bool) -> float:
-    """The lengths' log likelihood. Unless ``whole``, terms free of times and rate are left out."""
+def _root_wait(time: Floats, values: Floats) -> float:
+    return time[int(values[LEFT])] + time[int(values[RIGHT])] - 2 * time[-1]
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _log_sampled(time: float, middle: float, width: float) -> float:
+    """Student's law with 3 degrees of freedom, without its constant."""
+    return -2 * math.log(3 + ((time - middle) / width) ** 2)
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _log_likelihood(model: Model, time: Floats, values: Floats) -> float:
+    """Of the lengths, without ``_log_constants``, and of the tips' times."""
+    parent, length, tips = model.links.source, model.length, model.tips
     sites, shape = math.exp(values[SITES]), math.exp(-2 * values[VARIATION])
-    rate, total, constant = sites * math.exp(values[RATE]), 0.0, math.lgamma(shape)
+    rate = sites * math.exp(values[RATE])
+    total = _log_branch(sites * length[-1], rate * _root_wait(time, values), shape)
     for node in range(len(parent)):
-        count = sites * length[node]
-        if count >= 0:
-            total += _log_branch(count, rate * (time[node] - time[parent[node]]), shape)
-            if whole and count:
-                total += math.lgamma(count + shape) - constant - math.lgamma(count + 1)
-                total += 2 * count * values[VARIATION] + values[SITES]
+        total += _log_branch(sites * length[node], rate * (time[node] - time[parent[node]]), shape)
+    width = model.least_width + math.exp(values[WIDTH])
+    for index in range(len(tips)):
+        total += _log_sampled(time[tips[index]], values[MIDDLE], width)
+    return total - len(tips) * math.log(width)
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _log_constants(repeats: Floats, values: Floats) -> float:
+    """The terms that are free of the times and the rate."""
+    sites, shape = math.exp(values[SITES]), math.exp(-2 * values[VARIATION])
+    total, common = 0.0, values[SITES] - math.lgamma(shape)
+    for row in range(len(repeats)):
+        count = sites * repeats[row, 0]
+        own = math.lgamma(count + shape) - math.lgamma(count + 1) + 2 * count * values[VARIATION]
+        total += repeats[row, 1] * (own + common)
     return total
 
 
@@ -101,13 +140,13 @@ def _log_prior(model: Model, values: Floats, tally: Floats, merging: Floats) -> 
     Fills ``merging`` with the mean of 1 / size in each cell, and its logarithm at each cell's edge.
     """
     grid, knots, total = model.grid, model.knots, 0.0
-    for index in range(SIZES + 1):
+    for index in range(RATE, len(values)):
+        centre = values[index + 1] if SIZES <= index < len(values) - 1 else model.prior_mean[index]
         if index != VARIATION and model.prior_sd[index]:
-            total -= ((values[index] - model.prior_mean[index]) / model.prior_sd[index]) ** 2 / 2
+            total -= ((values[index] - centre) / model.prior_sd[index]) ** 2 / 2
     total += values[VARIATION] - math.exp(values[VARIATION]) / _MEAN_VARIATION
-    for index in range(SIZES + 1, len(values)):
-        total -= ((values[index] - values[index - 1]) / model.prior_sd[index]) ** 2 / 2
     rate, knot = math.exp(values[RATE]), knots.shape[1] - 1
+    sparsity = math.log1p(math.exp(values[SPARSITY]))
     older = younger = knots[0, knot] + knots[1, knot] / rate
     for place in range(len(grid)):
         age = -grid[place]
@@ -117,7 +156,7 @@ def _log_prior(model: Model, values: Floats, tally: Floats, merging: Floats) -> 
         size = values[SIZES + knot]
         if younger < age < older:
             size += (age - younger) / (older - younger) * (values[SIZES + knot + 1] - size)
-        merging[1, place] = values[RATE] - size
+        merging[1, place] = values[RATE] - size - sparsity * (grid[place] >= model.first_sample)
         total += tally[1, place] * merging[1, place]
     end = math.exp(merging[1, 0])
     for place in range(len(grid) - 1):
@@ -129,17 +168,26 @@ def _log_prior(model: Model, values: Floats, tally: Floats, merging: Floats) -> 
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _stretch(model: Model, time: Floats, factor: float, stretched: Floats) -> int:
-    """Scale each free node's gap before its first child. Returns their number, or -1 if barred."""
-    count = 0
+def _stretch(model: Model, time: Floats, middle: float, factor: float, stretched: Floats) -> int:
+    """Scale each free node's gap before its first child, and each undated tip's from ``middle``.
+
+    Returns their number, or -1 if barred.
+    """
+    offset, edges, count = model.links.offset, model.links.edges, 0
     for node in model.upwards:
         first, new_first = math.inf, math.inf
-        for index in range(model.child_offset[node], model.child_offset[node + 1]):
-            first = min(first, time[model.children[index]])
-            new_first = min(new_first, stretched[model.children[index]])
+        for end in range(offset[node], offset[node + 1]):
+            if edges[end] != node:
+                first, new_first = (
+                    min(first, time[edges[end]]),
+                    min(new_first, stretched[edges[end]]),
+                )
         stretched[node] = time[node]
         if first < math.inf and model.floor[node] < model.ceiling[node]:
             stretched[node] = new_first - factor * (first - time[node])
+            count += 1
+        elif model.floor[node] == model.grid[1] and model.ceiling[node] == model.grid[-2]:
+            stretched[node] = middle + factor * (time[node] - middle)
             count += 1
         if not model.floor[node] <= stretched[node] <= min(model.ceiling[node], new_first):
             return -1
@@ -155,68 +203,92 @@ def _shift_blocks(
     cell: Ints,
     tally: Floats,
     merging: Floats,
-    moving: Ints,
     sweep: int,
     tune: bool,
     rng: np.random.Generator,
 ) -> None:
-    parent, _, child_offset, children, length, floor, ceiling, splits, grid, sampling = model[:10]
+    links, _, length, _, floor, ceiling, splits, grid = model[:8]
     offset, member, step, n_single = blocks
     sites, shape = math.exp(values[SITES]), math.exp(-2 * values[VARIATION])
-    rate = sites * math.exp(values[RATE])
+    rate, at_root = sites * math.exp(values[RATE]), sites * length[-1]
+    middle, spread = values[MIDDLE], model.least_width + math.exp(values[WIDTH])
+    scale = math.exp(model.prior_mean[RATE] - values[RATE])  # steps grow with the tree
     for block in range(len(step)):
         if block >= n_single and (block + sweep) % N_LEVELS:
             continue
-        first, last = offset[block], offset[block + 1]
-        least, most, change, shift = -math.inf, math.inf, 0.0, 0.0
-        for index in range(first, last):
-            moving[member[index]] = block
-        # The branches that leave the block first bound its shift, and then weigh it.
-        for is_weighing in range(2):
-            for index in range(first, last):
-                node = member[index]
-                least = max(least, floor[node] - time[node])
-                most = min(most, ceiling[node] - time[node])
-                for end in range(child_offset[node] - (parent[node] >= 0), child_offset[node + 1]):
-                    is_above = end < child_offset[node]
-                    below = node if is_above else children[end]
-                    if moving[parent[node] if is_above else below] == block:
-                        continue
-                    wait = time[below] - time[parent[below]]
-                    if not is_weighing:
-                        least = max(least, -wait) if is_above else least
-                        most = most if is_above else min(most, wait)
-                    elif length[below] >= 0:
-                        count, new = sites * length[below], wait + (shift if is_above else -shift)
-                        change += count * math.log(new / wait) if count else 0.0
-                        change -= (count + shape) * math.log1p((new - wait) / (shape / rate + wait))
-            if not is_weighing:
-                shift = reflect(step[block] * (2 * rng.random() - 1), least, most)
-        accepted = False
+        first, last, change = offset[block], offset[block + 1], 0.0
+        jump = scale * step[block] * (2 * rng.random() - 1)
+        shift, n_leaving = propose_shift(
+            links, member[first:last], time, floor, ceiling, math.inf, True, jump
+        )
+        for index in range(n_leaving):
+            below, gain = links.border[index], links.side[index] * shift
+            count = sites * length[below]
+            if count >= 0:
+                wait = time[below] - time[links.source[below]]
+                change += count * _log1p(gain / wait) if count else 0.0
+                change -= (count + shape) * _log1p(gain / (shape / rate + wait))
+        accepted, root_wait = False, _root_wait(time, values)
         # The lineages' tally is changed in place, and changed back if the shift is rejected.
-        for _ in range(2):
+        for is_undoing in range(2):
             for index in range(first, last):
                 node = member[index]
                 place, now = cell[node], time[node]
                 goal = min(max(now + shift, floor[node]), ceiling[node])
+                if splits[node] < 0 and not is_undoing:
+                    change += _log_sampled(goal, middle, spread) - _log_sampled(now, middle, spread)
                 while True:
                     reached = min(max(goal, grid[place]), grid[place + 1])
-                    width = grid[place + 1] - grid[place]
-                    change += _pair_time(tally[0, place], width) * merging[0, place]
+                    width, before = grid[place + 1] - grid[place], tally[0, place]
                     tally[0, place] -= splits[node] * (reached - now)
-                    change -= _pair_time(tally[0, place], width) * merging[0, place]
-                    rise = splits[node] * (merging[1, place + 1] - merging[1, place])
-                    rise = sampling[place + 1] - sampling[place] if splits[node] < 0 else rise
-                    change += rise * (reached - now) / width
+                    if not is_undoing:
+                        pairs = _pair_time(tally[0, place], width) - _pair_time(before, width)
+                        rise = max(splits[node], 0) * (merging[1, place + 1] - merging[1, place])
+                        change += rise * (reached - now) / width - pairs * merging[0, place]
                     if reached == goal:
                         break
                     now, place = reached, place + (1 if goal > reached else -1)
-                cell[node], time[node], moving[node] = place, goal, -1
-            if accepted := (shift == 0 or (_ == 0 and math.exp(change) > rng.random())):
+                cell[node], time[node] = place, goal
+            if is_undoing:
+                break
+            new_wait = _root_wait(time, values)
+            if new_wait != root_wait:
+                change += _log_branch(at_root, rate * new_wait, shape)
+                change -= _log_branch(at_root, rate * root_wait, shape)
+            accepted = change > -rng.standard_exponential()
+            if accepted:
                 break
             shift = -shift
         if tune:
-            step[block] = min(step[block] * (GROW if accepted else SHRINK), 1e3)
+            step[block] = min(step[block] * (GROW if accepted else SHRINK), 1e6)
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _move_root(model: Model, time: Floats, values: Floats, rng: np.random.Generator) -> None:
+    """Try the root on another branch of its older child. No time changes, so no prior does."""
+    links, length, upwards, root = model.links, model.length, model.upwards, len(time) - 1
+    pivot, old = int(values[LEFT]), int(values[RIGHT])
+    if time[old] < time[pivot]:
+        pivot, old = old, pivot
+    end = links.offset[pivot] + int(rng.random() * (links.offset[pivot + 1] - links.offset[pivot]))
+    new = links.edges[end]
+    if new == pivot:
+        return
+    sites, shape = math.exp(values[SITES]), math.exp(-2 * values[VARIATION])
+    rate, detour, change = sites * math.exp(values[RATE]), 2 * (time[pivot] - time[root]), 0.0
+    for sign, size, below in (1.0, length[new], new), (-1.0, length[-1], old):
+        wait = time[below] - time[pivot]
+        change += sign * _log_branch(sites * size, rate * (wait + detour), shape)
+        change -= sign * _log_branch(sites * size, rate * wait, shape)
+    if not change > -rng.standard_exponential():
+        return
+    length[old], length[-1], length[new] = length[-1], length[new], np.nan
+    links.source[old], links.source[new], links.edges[end] = pivot, root, old
+    values[LEFT], values[RIGHT], links.edges[-2], links.edges[-1] = pivot, new, pivot, new
+    carried, place = pivot, len(upwards) - 2
+    while upwards[place] != pivot:
+        upwards[place], carried, place = carried, upwards[place], place - 1
+    upwards[place] = carried
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -228,7 +300,6 @@ def advance(
     steps: Floats,
     cell: Ints,
     work: Floats,
-    moving: Ints,
     rng: np.random.Generator,
     thin: int,
     tune: bool,
@@ -241,45 +312,53 @@ def advance(
     ``work`` is scratch space: three tables of three rows, with a column for each cell.
     """
     tally, new_tally, merging, stretched = work[0], work[1], work[2], time.copy()
-    for sweep in range(thin * len(times)):
+    start, constants = int(12 * rng.random()), _log_constants(model.repeats, values)
+    for count in range(thin * len(times)):
+        sweep = start + count
         _count_lineages(time, model.splits, model.grid, cell, tally)
         prior = _log_prior(model, values, tally, merging)
-        lengths, was_whole = 0.0, False
-        for move in range(len(steps)):
+        fit = _log_likelihood(model, time, values)
+        for move in range(RATE, len(steps)):
             is_stretch = move == len(values)
             index = RATE if is_stretch else move
-            whole = index in (SITES, VARIATION)
-            if index < SIZES and (not model.prior_sd[index] or (whole and sweep % 3)):
+            is_due = is_stretch or (move + sweep) % (3 if move < SPARSITY else 2) == 0
+            if not is_due or not model.prior_sd[index]:
                 continue
-            uses_lengths = index < SIZES
-            if uses_lengths and (not lengths or whole != was_whole):
-                lengths = _log_lengths(model.parent, model.length, time, values, whole)
-                was_whole = whole
             old, jump = values[index], steps[move] * (2 * rng.random() - 1)
             values[index] += jump
-            new_time, counted, new_lengths, change = time, tally, lengths, 0.0
+            # A stretch scales the sizes too, but leaves alone one that the sparsity makes up.
+            carried = jump * is_stretch * (model.prior_sd[SPARSITY] > 0)
+            values[SPARSITY] += carried
+            new_time, counted, change = time, tally, 0.0
+            new_fit, new_constants = fit, constants
             if is_stretch:
-                n_gaps = _stretch(model, time, math.exp(-jump), stretched)
+                n_gaps = _stretch(model, time, values[MIDDLE], math.exp(-jump), stretched)
                 change = -jump * n_gaps if n_gaps >= 0 else -math.inf
                 if n_gaps >= 0:
                     new_time, counted = stretched, new_tally
                     _count_lineages(stretched, model.splits, model.grid, cell, new_tally)
-            if uses_lengths:
-                new_lengths = _log_lengths(model.parent, model.length, new_time, values, whole)
+            if index < SPARSITY:
+                new_fit = _log_likelihood(model, new_time, values)
+            if index in (SITES, VARIATION):
+                new_constants = _log_constants(model.repeats, values)
             new_prior = _log_prior(model, values, counted, merging)
-            accepted = math.exp(change + new_prior - prior + new_lengths - lengths) > rng.random()
+            change += new_prior - prior + new_fit - fit + new_constants - constants
+            accepted = change > -rng.standard_exponential()
             if accepted:
-                prior, lengths = new_prior, new_lengths
+                prior, fit, constants = new_prior, new_fit, new_constants
                 for node in range(len(time) * is_stretch):
                     time[node] = stretched[node]
             else:
+                values[SPARSITY] -= carried
                 values[index] = old
             if tune:
-                steps[move] = min(steps[move] * (GROW if accepted else SHRINK), 5.0)
+                steps[move] = min(steps[move] * (GROW if accepted else SHRINK), 10.0)
         _count_lineages(time, model.splits, model.grid, cell, tally)
         _log_prior(model, values, tally, merging)
-        _shift_blocks(model, blocks, time, values, cell, tally, merging, moving, sweep, tune, rng)
-        for node in range(len(time) * (sweep % thin == thin - 1)):
-            times[sweep // thin, node] = time[node]
+        _shift_blocks(model, blocks, time, values, cell, tally, merging, sweep, tune, rng)
+        for _ in range(3 * model.has_loose_root):
+            _move_root(model, time, values, rng)
+        for node in range(len(time) * (count % thin == thin - 1)):
+            times[count // thin, node] = time[node]
         for index in range(len(values)):
-            parameters[sweep // thin, index] = values[index]
+            parameters[count // thin, index] = values[index]

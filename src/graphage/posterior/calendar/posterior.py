@@ -1,5 +1,6 @@
 """From a chain's draws of the nodes' times to times, intervals and ranks."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from graphage.arrays import Floats, Ints
-from graphage.posterior.base import Marginals, Posterior, first_ranks, ranks_in
-from graphage.posterior.calendar.chain import Draws
+from graphage.posterior.base import Marginals, Posterior, first_ranks
+from graphage.posterior.calendar.chain import FEWEST_DRAWS, Draws
 from graphage.posterior.calendar.tree import DatedTree
 from graphage.structure.graph import Graph
 from graphage.structure.ranks import mean_ranks
@@ -31,10 +32,9 @@ class CalendarPosterior(Posterior):
     ``node_times`` has three rows: each node's central time, and the ends of its 90% interval.
     """
 
-    def __init__(
-        self, graph: Graph, found: Draws, lengths: Floats | None, rng: np.random.Generator
-    ) -> None:
-        self.found, self.lengths, self.diagnostics = found, lengths, found.diagnostics
+    def __init__(self, graph: Graph, found: Draws, rng: np.random.Generator) -> None:
+        self.found, self.diagnostics = found, found.diagnostics
+        lengths = self.lengths = found.lengths
         tree, n_edges = found.tree, graph.n_edges
         marks = np.arange(n_edges)
         if tree.is_sure.all():
@@ -43,13 +43,16 @@ class CalendarPosterior(Posterior):
             order = np.lexsort(alike)
             rows = np.array(alike)[:, order]
             marks[order] = np.r_[0, np.cumsum((rows[:, 1:] != rows[:, :-1]).any(axis=0))]
-        self.graph = replace(graph, marks=marks)
+        self.graph = replace(graph, marks=marks, roots=np.flatnonzero(tree.link < 0))
+        # Few effective draws understate the spread, as a small sample does.
+        reach = 1.645 * (1 + 2 / max(found.diagnostics["effective_draws"], FEWEST_DRAWS))
+        tail = math.erfc(reach / math.sqrt(2)) / 2
         # The mean of the central quantiles is near the median, with less of the draws' noise.
-        times = self.quantiles([0.05, 0.95, 0.3, 0.4, 0.5, 0.6, 0.7])
+        times = self.quantiles([tail, 1 - tail, 0.3, 0.4, 0.5, 0.6, 0.7])
         self.node_times = np.array([times[2:].mean(axis=0).clip(times[2], times[-1]), *times[:2]])
         self._round_intervals()
         count = int(np.clip(3e6 // n_edges, 20, len(found.times)))
-        ranks = np.sort(list(self.draws(count, rng)), axis=0)
+        ranks = np.sort(self._ranks(rng.permutation(len(found.times))[:count], rng), axis=0)
         middle = self.node_times[0, tree.target]
         level = np.unique(middle, return_inverse=True)[1]
         mean = mean_ranks(level * (tree.depth.max() + 1) + self._precedence[tree.target])
@@ -109,16 +112,26 @@ class CalendarPosterior(Posterior):
         return tree.depth - tree.lineage.latest_above(np.where(is_tied, np.nan, tree.depth))
 
     def draws(self, count: int, rng: np.random.Generator) -> Iterator[Ints]:
-        tree, times = self.found.tree, self.found.times
-        for row in np.resize(rng.permutation(len(times)), count):
-            # Equal times go in random order, but for an ancestor's coming first.
-            time = times[row]
-            is_tied = (tree.parent >= 0) & (time == time[tree.parent])
-            lot = rng.exponential(size=tree.n_nodes)
-            if is_tied.any():
-                total = tree.lineage.sum_from_top(lot)
-                lot = total - tree.lineage.latest_above(np.where(is_tied, np.nan, total - lot))
-            yield ranks_in(np.lexsort((lot[tree.target], time[tree.target])))
+        rows = np.resize(rng.permutation(len(self.found.times)), count)
+        batch = 1_000_000 // self.graph.n_edges + 1
+        for first in range(0, count, batch):
+            yield from self._ranks(rows[first : first + batch], rng)
+
+    def _ranks(self, rows: Ints, rng: np.random.Generator) -> Ints:
+        """Equal times go in random order, but for an ancestor's coming first."""
+        tree, times = self.found.tree, self.found.times[rows]
+        is_tied = (tree.parent >= 0) & (times == times[:, tree.parent])
+        lots = rng.exponential(size=times.shape)
+        for row in np.flatnonzero(is_tied.any(axis=1)):
+            total = tree.lineage.sum_from_top(lots[row])
+            tops = np.where(is_tied[row], np.nan, total - lots[row])
+            lots[row] = total - tree.lineage.latest_above(tops)
+        # The lots fit into the digits that the times, in single precision, leave unused.
+        keys = times + np.abs(np.spacing(times)) * (lots / (4 * lots.max()))
+        order = np.argsort(keys[:, tree.target])
+        ranks = np.empty(order.shape, np.int32)
+        np.put_along_axis(ranks, order, np.arange(order.shape[1]), axis=1)
+        return ranks
 
     def affordable_draws(self) -> int:
         return int(np.clip(3e6 // self.graph.n_edges, 32, 2000))

@@ -156,6 +156,21 @@ class DatedTree:
         earliest, latest = (self.earliest - origin) / unit, (self.latest - origin) / unit
         return replace(self, earliest=earliest, latest=latest)
 
+    def line_above(self, node: int) -> list[int]:
+        """The node and its ancestors, the root last."""
+        line = [node]
+        while self.parent[line[-1]] >= 0:
+            line.append(self.parent[line[-1]])
+        return line
+
+    def rerooted(self, node: int) -> "DatedTree":
+        """The same tree, hung from this node."""
+        line = self.line_above(node)
+        source, target, link = self.source.copy(), self.target.copy(), self.link.copy()
+        turned = self.link[line[:-1]]
+        source[turned], target[turned], link[line] = line[:-1], line[1:], np.r_[-1, turned]
+        return replace(self, source=source, target=target, link=link)
+
     def without_dates(self, nodes: Flags) -> "DatedTree":
         earliest = np.where(nodes, -np.inf, self.earliest)
         return replace(self, earliest=earliest, latest=np.where(nodes, np.inf, self.latest))

@@ -172,7 +172,7 @@ def _time_axis(ax: "Axes", times: Floats, unit: TimeUnit) -> tuple[Callable[[Flo
 
     place, name = time_axis(ax.xaxis, times, unit)
     if name == "date":
-        locator = dates.AutoDateLocator(minticks=3, maxticks=6)
+        locator = dates.AutoDateLocator(minticks=2, maxticks=6)
         ax.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
     return place, name
 
