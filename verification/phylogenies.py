@@ -62,7 +62,8 @@ def coverage():
             is_in, found = covered(truth, history), history.parameters
             roots.append(is_in[0])
             inner.append(is_in[~truth.is_tip].mean())
-            rates.append(found["clock_rate_low"] <= truth.rate <= found["clock_rate_high"])
+            low, high = (found.get(f"clock_rate_{end}", np.nan) for end in ("low", "high"))
+            rates.append(low <= truth.rate <= high)  # no rate counts as a miss
             ours.append(errors(truth, history.node_times.time)[0])
             regression.append(abs(by_regression(truth) - truth.time[0]) / np.ptp(truth.time))
             n_named.append(len(history.outliers))

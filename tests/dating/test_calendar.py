@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 import dated_trees
+import joblib
 import networkx as nx
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from scipy import stats
 import graphage
 from graphage import InputError
 from graphage.cli import main
+from graphage.posterior.calendar import chain
 
 TREE = "((a:0.02,b:0.06)x:0.05,(c:0.03,(d:0.01,e:0.04)z:0.03)y:0.04,f:0.07,g:0.13)top;"
 TIPS = {"a": 1997, "b": 2001, "c": 1997, "d": 1998, "e": 2001, "f": 1997, "g": 2003}
@@ -184,6 +186,42 @@ def test_bad_options_are_refused(folder, options, message):
 def test_the_command_takes_a_serial_interval(folder, capsys):
     assert main(["date", str(folder / "cases.csv"), "--serial-interval", "7", "2"]) == 0
     assert "serial interval is 7 days (as given)" in capsys.readouterr().err
+
+
+def test_a_tree_file_cannot_hold_rival_infectors(cases, tmp_path):
+    with pytest.raises(InputError, match="several possible ones"):
+        cases.write(tmp_path / "cases.nwk")
+
+
+def test_a_doubtful_root_is_said_to_be_and_every_history_follows_the_tree():
+    rng = np.random.default_rng(2)
+    truth = dated_trees.with_clock(dated_trees.pure_birth(30, rng), rng, substitutions=1)
+    history = graphage.date(truth.unrooted())
+    assert "the intervals allow for its other places" in history.summary()
+    tree = history.posterior.found.tree
+    below = np.flatnonzero(tree.link[tree.source] >= 0)
+    for rank in history.posterior.draws(200, rng):
+        assert (rank[tree.link[tree.source[below]]] < rank[below]).all()
+
+
+def test_a_lone_far_date_that_nothing_can_check_is_kept_and_named():
+    rng = np.random.default_rng(1)
+    truth = dated_trees.with_clock(dated_trees.coalescent(20, rng, window=0.01, size=50), rng)
+    dates, tip = truth.tip_dates, int(np.flatnonzero(truth.is_tip)[0])
+    dates[tip] -= 1
+    history = graphage.date(truth.network(dates))
+    assert history.outliers == []
+    assert f"The rate rests on '{tip}'" in history.summary()
+
+
+def test_forked_chains_give_one_answer_on_any_number_of_threads(virus, monkeypatch):
+    monkeypatch.setattr(chain, "_FEWEST_TO_FORK", 0)
+    answers = []
+    for n_jobs in 1, 3:
+        with joblib.parallel_config(n_jobs=n_jobs):
+            answers.append(np.array(graphage.date(virus.network(virus.tip_dates)).node_times))
+    assert np.array_equal(*answers)
+    assert answers[0][0, 0] == pytest.approx(virus.time[0], abs=0.5)
 
 
 def test_the_pictures_hold_every_case_and_tip(cases, exact):

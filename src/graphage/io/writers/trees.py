@@ -17,6 +17,12 @@ from graphage.network import Network
 def require_tree(network: Network) -> None:
     """Refuse a network that Newick and Nexus cannot hold. Nodes without edges do not count."""
     _, count = components(network.edges, network.n_nodes)
+    if network.alternatives is not None and network.alternatives.any():
+        raise InputError(
+            "This format gives each case one infector, and some here have several possible ones; "
+            "write .graphml or .csv, which keep each with its probability. The node table "
+            "(--nodes) has the likeliest as parent."
+        )
     if network.n_edges != network.n_nodes - count:
         raise InputError(
             "This format holds only trees, and this network has cycles, loops or repeated "

@@ -123,9 +123,15 @@ def epidemic_curve(history: "History", ax: "Axes") -> None:
     drawn = found.origin + found.unit * found.times[:50, ~is_exact].astype(float)
     every = np.r_[given, np.quantile(drawn, [0.002, 0.998]) if drawn.size else []]
     # Bars of whole days, each centred on its days, or some would hold more days than others.
-    step = found.resolution or np.ptp(every) / _MOST_BARS or 1
+    day = wait_units(network.time_unit)[0]
+    step = (
+        found.resolution
+        or (day if 1 < day < np.ptp(every) / 5 else np.ptp(every) / _MOST_BARS)
+        or 1
+    )
     width = step * np.ceil(np.ptp(every) / step / _MOST_BARS or 1)
-    start = found.origin + step * np.floor((every.min() - found.origin) / step)
+    origin = found.origin - (0 if found.resolution else step / 2)
+    start = origin + step * np.floor((every.min() - origin) / step)
     edges = start + width * np.arange((every.max() - start) // width + 2)
     known, imputed = np.histogram(given, edges)[0], np.histogram(drawn, edges)[0] / len(drawn)
     place, name = _time_axis(ax, edges, network.time_unit)
@@ -133,8 +139,8 @@ def epidemic_curve(history: "History", ax: "Axes") -> None:
     if drawn.size:
         style = {"color": BLUE, "alpha": 0.45, "label": "imputed"}
         ax.stairs(known + imputed, place(edges), baseline=known, fill=True, **style)  # type: ignore[arg-type]
-    day = wait_units(network.time_unit)[0]
-    label_axes(ax, name, f"cases per {width / day:.3g}" + " days" * (day > 1))
+    span = "day" if 1 < day == width else f"{width / day:.3g}" + " days" * (day > 1)
+    label_axes(ax, name, f"cases per {span}")
     plain_numbers(ax.yaxis)
     legend(ax)
 
@@ -172,8 +178,11 @@ def _time_axis(ax: "Axes", times: Floats, unit: TimeUnit) -> tuple[Callable[[Flo
 
     place, name = time_axis(ax.xaxis, times, unit)
     if name == "date":
-        locator = dates.AutoDateLocator(minticks=2, maxticks=6)
-        ax.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
+        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
+        formatter = dates.ConciseDateFormatter(locator)
+        formatter.formats[2] = formatter.zero_formats[2] = "%d %b"
+        formatter.offset_formats[2] = "%Y"
+        ax.xaxis.set(major_locator=locator, major_formatter=formatter)
     return place, name
 
 
