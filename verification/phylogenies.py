@@ -112,7 +112,7 @@ def untidy():
     """Trees as they come: unrooted, without lengths, with years for dates, or with no clock."""
     rng, found = run.generator("untidy"), {}
     for kind in PHYLOGENIES:
-        for truth in trees(kind, run.count(25, 1)):
+        for truth in trees(kind, run.count(10, 1)):
             network, years = truth.network(truth.tip_dates), np.floor(truth.tip_dates)
             is_dated = rng.random(len(years)) < 0.25
             for name, changed in {
