@@ -37,7 +37,8 @@ _START = np.array(
 _PENALTY = 0.002 / np.array([1, 5, 1, 1, 5, 2, *[1] * 10]) ** 2
 _SHARE_SIMULATED = 0.4
 _TAIL = 0.05
-_LOW_COVERAGE = 0.87  # on nineteen in twenty of the networks that differ only in ageing
+_LOW_COVERAGE = 0.885  # of networks that differ only in ageing, at each strength of it
+_N_STRENGTHS = 5
 
 
 class Example(NamedTuple):
@@ -149,12 +150,11 @@ def fit(examples):
         minimize(loss, _START, method="L-BFGS-B", options={"maxiter": 40, "ftol": 1e-5}).x
     )
     plain = [one for one in examples if not one.departure.is_irregular]
-    for caution in np.geomspace(1, 12, 20):
+    plain.sort(key=lambda one: one.departure.recency)
+    for caution in np.geomspace(1, 12, 20) if len(plain) >= _N_STRENGTHS else ():
         blend = blend._replace(caution=float(caution))
-        if (
-            not plain
-            or np.quantile([scores(blend, one)[2] for one in plain], _TAIL) >= _LOW_COVERAGE
-        ):
+        coverage = np.array_split([scores(blend, one)[2] for one in plain], _N_STRENGTHS)
+        if min(map(np.mean, coverage)) >= _LOW_COVERAGE:
             break
     score, expected, _ = np.transpose([scores(blend, one) for one in examples])
     miss = (score - expected) / (1 - expected)
