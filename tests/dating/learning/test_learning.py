@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pytest
 from turnover import turnover
@@ -7,6 +8,7 @@ from graphage.dating.learning.features import GraphFeatures
 from graphage.dating.learning.from_nodes import learn_from_nodes
 from graphage.dating.learning.learner import learn
 from graphage.dating.learning.like import learn_like
+from graphage.dating.learning.twins import Twins
 from graphage.dating.pretrained.forecast import forecast
 from graphage.structure.graph import Graph
 from graphage.structure.ranks import correlation, mean_ranks
@@ -59,3 +61,17 @@ def test_a_sibling_teaches_a_rule_that_the_forecast_does_not_know():
     )
     found = learn_like(target, sibling, np.arange(2000), taught)
     assert correlation(found.mean, truth) > 0.8 > 0.3 > correlation(target.prior.mean, truth)
+
+
+def test_dates_cross_triangles_as_a_plain_count_says():
+    rng, peer = np.random.default_rng(3), nx.gnm_random_graph(14, 50, seed=3)
+    graph, overlap, share = Graph.of(np.array(peer.edges)), rng.random(50, "f"), rng.random(12)
+    row_of = {frozenset(ends): row for row, ends in enumerate(graph.edges.tolist())}
+    weight, total = np.zeros((2, 50))
+    for (one, other), when in zip(graph.edges[:12], share, strict=True):
+        for third in nx.common_neighbors(peer, one, other):
+            sides = [row_of[frozenset((third, end))] for end in (one, other)]
+            weight[sides] += overlap[sides[::-1]] ** 2
+            total[sides] += overlap[sides[::-1]] ** 2 * when
+    found = Twins(graph, overlap, np.arange(12), share).describe(np.arange(50), np.zeros(50))
+    assert np.allclose(found[[0, 2]], [np.log1p(3 * weight), 10 * total / (weight + 0.03)], 1e-4)

@@ -60,6 +60,7 @@ class GraphFeatures:
             by_node.append(np.bincount(one, minlength=graph.n_nodes) / degree)
         tables = np.array(by_node, np.float32)
         overlap = (triangles + 2) / np.maximum(degree[one] + degree[other] - triangles, 2)
+        self.overlap = np.where(triangles > 0, overlap.clip(max=1), 0).astype(np.float32)
         self.of_nodes = tables[0] / 2, tables[2].clip(max=1)
         of_edges = [overlap, np.log1p(triangles) / 2, np.minimum(degree[one], degree[other]) == 1]
         of_edges += [4 * (prior.mean - 0.5), np.log(prior.private) / 2 + 1.5]

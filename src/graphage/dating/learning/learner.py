@@ -1,8 +1,8 @@
 """Fitting the refiner to one network, whatever rule grew it.
 
 Dated edges are hidden a fold at a time and described as an undated edge would be. A ridge
-regression of the refiner's misses on them, from its inputs, its hidden units and some random
-ones, then serves for the edges that have no date.
+regression of the refiner's misses on them, from its inputs, its hidden units, some random ones
+and the dates of twins, then serves for the edges that have no date.
 """
 
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from graphage.arrays import Floats, Ints
 from graphage.dating.dates.window import WHOLE, Part
 from graphage.dating.learning.features import GraphFeatures
 from graphage.dating.learning.refiner import activate, mean_and_sd, over_all_edges
+from graphage.dating.learning.twins import Twins
 from graphage.dating.learning.view import DatedView
 from graphage.dating.pretrained.perceptron import N_FIRST, N_SECOND
 from graphage.ridge import Ridge
@@ -54,18 +55,18 @@ def learn(
     folds = np.array_split(np.arange(min(len(rows), _MOST_TESTED)), n_folds)
     tested = np.concatenate(folds)
 
-    def hide(fold: Ints) -> tuple[DatedView | None, Floats]:
-        view = DatedView(shape, np.delete(rows, fold), np.delete(share, fold), part)
-        return None if len(fold) else view, _basis(shape, view, rows[fold])
+    def hide(fold: Ints) -> tuple[_Shown | None, Floats]:
+        shown = _Shown(shape, np.delete(rows, fold), np.delete(share, fold), part)
+        return None if len(fold) else shown, shown.basis(rows[fold])
 
     with parallel.one_blas_thread():
-        (view, _), *described = parallel.run_each(
+        (shown, _), *described = parallel.run_each(
             hide,
             [tested[:0], *folds],
             description="Learning from the known dates",
             quick=n_edges < 20_000,
         )
-        assert view is not None
+        assert shown is not None
         basis = np.hstack([basis for _, basis in described])
         (mean, sd), miss = basis[:2], share[tested] - 0.5 - basis[0]
         n_random = min(len(rows) // 3, _MOST_RANDOM, _WORK_ON_RANDOM // n_edges)
@@ -84,7 +85,7 @@ def learn(
         slopes = np.array([support @ corrections, widening], np.float32)
 
         def predict(some: Ints) -> Floats:
-            basis = _basis(shape, view, some)
+            basis = shown.basis(some)
             return np.vstack([basis[:2], slopes @ random.added_to(basis) - slopes @ centre])
 
         predicted = over_all_edges(n_edges, predict)
@@ -96,12 +97,20 @@ def learn(
     )
 
 
-def _basis(shape: GraphFeatures, view: DatedView, rows: Ints) -> Floats:
-    """A column for each edge: the refiner's mean and sd, and all that they were made from."""
-    described = view.describe(rows)
-    first, second, outputs = activate(view, described)
-    estimates = mean_and_sd(described.guess, outputs)
-    return np.vstack([*estimates, first.T, second.T, described.inputs.T, shape.table[:, rows] / 2])
+class _Shown:
+    """The network with only these dates in view."""
+
+    def __init__(self, shape: GraphFeatures, rows: Ints, share: Floats, part: Part) -> None:
+        self._table, self._view = shape.table, DatedView(shape, rows, share, part)
+        self._twins = Twins(shape.graph, shape.overlap, rows, share - 0.5)
+
+    def basis(self, rows: Ints) -> Floats:
+        """A column for each edge: the refiner's mean and sd, its hidden units, and raw features."""
+        described = self._view.describe(rows)
+        first, second, outputs = activate(self._view, described)
+        mean, sd = mean_and_sd(described.guess, outputs)
+        raw = described.inputs.T, self._twins.describe(rows, mean), self._table.take(rows, 1) / 2
+        return np.vstack([mean, sd, first.T, second.T, *raw])
 
 
 class _RandomUnits(NamedTuple):
