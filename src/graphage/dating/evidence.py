@@ -89,6 +89,7 @@ class Evidence:
         directed_model = DirectedModel(graph, rng.spawn(1)[0], times, start)
         directed = network.directed and bool(
             (len(graph.roots) > 0 and not graph.n_closures)
+            or network.alternatives is not None
             or not has_arbitrary_direction(graph, shape_rng)
             or directed_model.vouches_for_direction
         )

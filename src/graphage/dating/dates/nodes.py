@@ -17,6 +17,7 @@ _MOST_EDGES = 4000
 _N_STARTS = 9
 # How far the dated nodes' mean place in the prior's order may be from what a window implies.
 _MISFIT_OF_SAMPLE, _MISFIT_OF_MODEL, _MISFIT_OF_FORECAST = 0.01, 0.04, 0.15
+_MISFIT_OF_SLOPE = 0.07
 
 
 class NodeScale(NamedTuple):
@@ -51,6 +52,10 @@ def locate_nodes(dates: KnownDates, prior: Shares, holds: bool, part: DatedPart)
     variance = place.var() * (1 - density) / count + misfit**2
     gap = place[is_dated].mean() - reach * (candidates.start + candidates.end - 1) / 2
     log_ratio = -(gap**2 / variance + np.log(variance)) / 2
+    if holds:  # the narrower the window, the less the model's order follows the dates
+        slope = 12 * np.cov(place[is_dated], mean_ranks(dates.nodes[is_dated]) / count)[0, 1]
+        gap = slope - reach * (candidates.end - candidates.start)
+        log_ratio -= gap**2 / (12 * place.var() / count + _MISFIT_OF_SLOPE**2) / 2
     company = _log_company(graph, is_dated)
     log_ratio[0] -= company - 1.5
     if not holds:  # real nodes meet those of their own time, so a window would show
