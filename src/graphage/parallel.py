@@ -118,7 +118,7 @@ def _n_cores() -> int:
 
 def one_blas_thread() -> AbstractContextManager[object]:
     """Keep each matrix product on one thread, so that rounding does not depend on the cores."""
-    return _thread_pools().limit(limits=1, user_api="blas")  # type: ignore[no-any-return]
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 @cache

@@ -130,7 +130,7 @@ def once_per_graph(compute: Callable[[Graph], _Part]) -> Callable[[Graph], _Part
     def recall(graph: Graph) -> _Part:
         if compute.__name__ not in (kept := vars(graph)):
             kept[compute.__name__] = compute(graph)
-        return kept[compute.__name__]  # type: ignore[no-any-return]
+        return kept[compute.__name__]
 
     return recall
 

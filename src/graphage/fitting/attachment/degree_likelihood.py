@@ -29,7 +29,8 @@ def _counts(stopped: Ints) -> tuple[Floats, Ints, Ints]:
     bins = np.flatnonzero(np.diff((100 * level).astype(int), prepend=-1))
     in_all = reached.sum(axis=0)
     design = np.add.reduceat([in_all, in_all * level], bins, axis=1)
-    return design / design[0], *(np.add.reduceat(each, bins, axis=1) for each in (reached, went_on))
+    reached, went_on = (np.add.reduceat(each, bins, axis=1) for each in (reached, went_on))
+    return design / design[0], reached, went_on
 
 
 def _chance(log_odds: Floats) -> Floats:

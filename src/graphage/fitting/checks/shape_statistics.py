@@ -58,10 +58,10 @@ def shape_statistics(graph: Graph, rng: np.random.Generator) -> Floats:
     degree, layer, n_edges = graph.degree, onion_layers(graph), graph.n_edges
     census, layers = np.bincount(degree, minlength=8), np.bincount(layer)
     log_of = np.log(np.maximum(np.arange(max(len(census), len(layers))), 1))
-    scratch = np.zeros((2, graph.n_nodes if graph.n_closures else 0), np.int32)
+    seen_from, multiplicity = np.zeros((2, graph.n_nodes if graph.n_closures else 0), np.int32)
     products, shared, repeats, loop_ends, log_multiplicity = (
         total / (2 * n_edges)
-        for total in _sum_over_ends(offset, neighbour, degree, log_of, *scratch, rng)
+        for total in _sum_over_ends(offset, neighbour, degree, log_of, seen_from, multiplicity, rng)
     )
     log_degree = log_of[: len(census)]
     weighted = census * np.arange(len(census)) * log_degree / (2 * n_edges)
