@@ -46,7 +46,7 @@ OTHERS = {
 
 
 def is_rejected(graph, rng, gamma=None):
-    return AttachmentModel(graph, gamma, True, rng, rng, None).is_rejected
+    return AttachmentModel(graph, gamma, True, rng, rng, None, None).is_rejected
 
 
 def own_graph(gamma, b, start_share, n_edges, rng):
@@ -116,7 +116,7 @@ def small_trees(run, sizes, count):
         order, losses, excesses = np.arange(n_edges), [], []
         for gamma in (-3, -1, 0, 1, 1.5) * count:
             tree = Attachment(gamma).grow(n_edges, rng)
-            model = AttachmentModel(Graph.of(tree), None, True, rng, rng, None)
+            model = AttachmentModel(Graph.of(tree), None, True, rng, rng, None, None)
             ranks = [order, order]
             if model.is_outdone:
                 ranks = [graphage.date(tree, check=check).rank for check in (False, True)]
