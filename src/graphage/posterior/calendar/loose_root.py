@@ -54,7 +54,7 @@ class LooseRoot(NamedTuple):
         degree, at = tree.n_children + (tree.parent >= 0), np.take_along_axis(times, children, 1)
         # A node with two branches is a former root, and loses nothing by standing for this one.
         cost = np.select([degree[children] == 1, degree[children] == 2], [np.inf, -np.inf], at)
-        stand_in = np.where(cost[:, 0] <= cost[:, 1], *children.T)
+        stand_in = np.where(cost[:, 0] <= cost[:, 1], children[:, 0], children[:, 1])
         chance = np.bincount(stand_in, minlength=tree.n_nodes) / len(times)
         hung = tree.rerooted(top := int(chance.argmax()))
         edge = hung.link[np.where(hung.parent[children[:, 0]] == children[:, 1], *children.T)]
