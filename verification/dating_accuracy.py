@@ -108,11 +108,16 @@ def kernels(run):
                     run.check(f"{name}: coverage", covered.mean(), 0.88, 0.92, 0.005)
 
 
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (ceiling, intervals, roots, kernels, million)}
+def run_parts(description, *functions):
+    """Run the parts that are named, or else all but the last."""
+    parts = {part.__name__: part for part in functions}
     parser = argparse.ArgumentParser()
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts)[:-1])
-    run = Run(__doc__, parser)
+    run = Run(description, parser)
     for name in run.options.only:
         parts[name](run)
     run.finish()
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, ceiling, intervals, roots, kernels, million)

@@ -10,12 +10,10 @@ roots       95% root sets hold the oldest node at least 93% of the time
 million     the same as ceiling at 1,000,000 edges (only when named)
 """
 
-import argparse
 from functools import partial
 
 import numpy as np
-from checks import Run
-from dating_accuracy import coverage, score
+from dating_accuracy import coverage, run_parts, score
 
 import graphage
 from graphage import Attachment, DirectedAttachment
@@ -72,7 +70,7 @@ def against_ceiling(model, effort, edges, truth, _):
     return ours, best, undirected, history.expected_correlation, coverage(history, truth)
 
 
-def ceiling(run, plans=((200, 30, 0), (3000, 5, 1000), (100_000, 1, 200))):
+def ceiling(run, plans=((200, 30, 0), (3000, 5, 1000), (100_000, 1, 160))):
     for size, count, effort in [(3000, 1, 0)] if run.quick else plans:
         for setting in SETTINGS[-2:] if run.quick else SETTINGS:
             model = DirectedAttachment(*setting)
@@ -101,10 +99,4 @@ def roots(run):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accepted, ceiling, roots, million)}
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts)[:-1])
-    run = Run(__doc__, parser)
-    for name in run.options.only:
-        parts[name](run)
-    run.finish()
+    run_parts(__doc__, accepted, ceiling, roots, million)

@@ -19,6 +19,7 @@ def test_later_ranks_agree_with_enumeration(gamma):
     history = graphage.date(edges, start=edges[:2], gamma=gamma, check=False)
     assert history.rank == pytest.approx([0.5, 0.5, *exact[2:]], abs=0.05)
     assert history.root_probability == pytest.approx([1 / 3] * 3 + [0, 0])
+    assert history.rank_high[:2].max() < 2 <= history.rank_low[2:].min()
     assert (history.sample(5)[:, :2] < 2).all()
 
 

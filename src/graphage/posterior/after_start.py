@@ -1,12 +1,31 @@
 """Histories that begin with a given network, whose own edges came in no known order."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
 from graphage.posterior.base import Marginals, Posterior, ranks_of
+
+
+@dataclass(frozen=True, eq=False)
+class _TwoStretches(Marginals):
+    """Ranks that each lie among the first ``n_given`` or after them, and so do their intervals."""
+
+    n_given: int
+
+    @cached_property
+    def interval(self) -> tuple[Floats, Floats]:
+        ends, is_later = np.empty((2, len(self.mean))), self.mean >= self.n_given
+        for rows, first, last in (
+            (~is_later, 0, self.n_given),
+            (is_later, self.n_given, self.n_edges),
+        ):
+            within = Marginals(self.mean[rows] - first, self.variance[rows], last - first)
+            ends[:, rows] = np.add(within.interval, first)
+        return ends[0], ends[1]
 
 
 class AfterStart(Posterior):
@@ -34,7 +53,7 @@ class AfterStart(Posterior):
         first = np.maximum(n_given - count, 0) / (count + 1)
         spread = first * count * (n_given + 1) / ((count + 1) * (count + 2))
         variance = np.where(count, spread, np.minimum(ranks.variance * scale**2, widest))
-        return Marginals(np.where(count, first, later), variance, n_edges)
+        return _TwoStretches(np.where(count, first, later), variance, n_edges, n_given)
 
     @property
     def expected_correlation(self) -> float:
