@@ -69,7 +69,7 @@ def main():
     parser.add_argument("--first-contacts", action="store_true", help="drop the repeats of pairs")
     run = Run(__doc__, parser)
     index = corpus.read_index(run.options.data)
-    print(f"{'network':28}{'lead':>6}{'error':>7}{'cover':>7}  mechanisms")
+    print(f"{'network':28}{'lead':>6}{'error':>7}{'cover':>7}{'busy':>10}  mechanisms")
     results = []
     for name in list(index)[:: run.count(1, 18)]:
         rng = run.generator(name)
@@ -83,7 +83,7 @@ def main():
             results.append([np.nan] * 5)
             continue
         results.append(scores)
-        figures = "{:6.2f}{:7.2f}{:7.2f}".format(*scores)
+        figures = "{:6.2f}{:7.2f}{:7.2f}{:5}/{:<4}".format(*scores)
         print(f"{name:28}{figures}  {', '.join(found.mechanisms)}", flush=True)
     lead, error, coverage, busy_covered, busy = np.transpose(results)
     run.check_share("later edges predicted better than by either model", lead > 0, 0.9, 1)

@@ -112,6 +112,7 @@ def general_counts(findings: Findings, n_edges: int, rng: np.random.Generator) -
     is_present = _touches(history.sequence.edges[:cut], n_nodes) > 0
     happened = _touches(history.sequence.edges[cut:], n_nodes) * is_present
     lean, excess = _lessons(tried, latest(cut, n_hidden), happened)
+    lean *= min(1, n_hidden / n_edges)  # the latest edges speak only for so far ahead
     future = general_future(rule, n_past, now, n_edges)
     counts = count_futures(future, n_nodes, n_edges, rng)
     return counts.leaning(lean, latest(n_past, n_edges)).widened(excess)

@@ -12,7 +12,7 @@ from graphage.models.general.terms import MECHANISMS, NODE_TERMS, term
 
 LATER = 0.2  # the share of the edges that is held back
 LEAST_GAIN = 0.01  # bits per edge
-_PARTS_OF_WHO = ("degree", "low degree", "ageing", "youth", "idle", "recency", "activity")
+_PARTS_OF_WHO = ("degree", "low degree", "ageing", "idle", "recency", "activity")
 _OPENING = 1500
 _BEYOND_DOUBT = 3  # times the price: a group that seems worth this much is not tried
 

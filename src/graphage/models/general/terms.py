@@ -53,7 +53,8 @@ NODE_TERMS = {
     "low_degree": Term("degree", "low degree", "power of 1 + 1/degree: extra pull of small nodes"),
     "out_degree": Term("degree", "out-degree", "power of 1 + edges sent"),
     "ageing": Term("ageing", "ageing", "power of age"),
-    "youth": Term("ageing", "youth", "extra pull of a node that has just arrived"),
+    # Age might be counted from a tick earlier or later, and the power alone would depend on that.
+    "youth": Term("ageing", "ageing", "extra pull of a node that has just arrived"),
     "long_youth": Term("ageing", "long youth", "the same, for ten times as long"),
     "old_age": Term("ageing", "old age", "change in log pull with each longest scale of age"),
     "idle": Term("recency", "idle", "power of the time since its last edge"),
