@@ -43,7 +43,9 @@ class Estimates(NamedTuple):
         for block in self.likelihood.blocks:
             rows, is_later = block.whom.rows[..., terms], block.edge >= first_later
             blocks.append(block.with_rows(np.dstack([rows, rows * is_later[:, None, None]])))
-        values = np.concatenate([self.values[:WHOM], self.values[WHOM + terms], 0 * terms])
+        values = np.concatenate(
+            [self.values[:WHOM], self.values[WHOM + terms], np.zeros(len(terms))]
+        )
         free = np.append(self.free[:WHOM], np.ones(2 * len(terms), bool))
         fitnesses = tuple(each._replace(response=None) for each in self.fitnesses)
         point, _ = _debiased(Likelihood(blocks, self.likelihood.n_nodes), values, free, fitnesses)
@@ -66,7 +68,7 @@ def estimate(likelihood: Likelihood, values: Floats, free: Flags) -> Estimates:
 
 
 def _with_smoothed_fitness(likelihood: Likelihood, values: Floats, free: Flags) -> Estimates | None:
-    fitnesses = (first_fitnesses(likelihood, values),) * 2
+    fitnesses: tuple[Fitnesses, ...] = (first_fitnesses(likelihood, values),) * 2
     for _ in range(_MOST_STEPS):
         point, fitnesses = _debiased(likelihood, values, free, fitnesses)
         step = newton_step(point, point.information)

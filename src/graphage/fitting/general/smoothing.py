@@ -107,7 +107,7 @@ def smoothed_at(
     )
     gradient = np.insert(given.gradient, place, found.score - found.slope @ residual)
     known = np.insert(np.insert(given.information, place, 0, axis=0), place, 0, axis=1)
-    known[place, place] = max(found.slope**2 @ precision - found.curvature, 1e-6)
+    known[place, place] = max(float(found.slope**2 @ precision) - found.curvature, 1e-6)
     through = coupling.T @ response
     information = observed_information(known, -(through[:, 1:] + through[:, 1:].T) / 2)
     point = given._replace(
