@@ -121,7 +121,8 @@ def small_trees(run, sizes, count):
             if model.is_outdone:
                 ranks = [graphage.date(tree, check=check).rank for check in (False, True)]
             losses.append(correlation(ranks[0], order) - correlation(ranks[1], order))
-        run.check(f"own trees of {n_edges} edges: loss", np.mean(losses), -1, 0.01)
+        error = np.std(losses) / np.sqrt(len(losses))
+        run.check(f"own trees of {n_edges} edges: loss", np.mean(losses), -1, 0.01, error)
         for _ in range(2 * count):
             history = graphage.date(outbreak(n_edges, rng))
             reached = correlation(history.rank, order)
