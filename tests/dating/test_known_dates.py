@@ -55,8 +55,16 @@ def test_the_learner_dates_a_network_that_the_model_misses(papers):
     assert score(graphage.date(network, ignore_times=True, gamma=1), network, undated) < 0.6
     assert score(history, network, undated) > 0.9
     assert history.expected_correlation == pytest.approx(score(history, network, undated), abs=0.05)
-    inside = (history.time_low <= network.times) & (network.times <= history.time_high)
-    assert inside[undated].mean() > 0.85
+
+
+def test_the_learner_s_intervals_cover(papers):
+    # One draw's errors move together, which gives its coverage a standard deviation of 0.05.
+    network, rng, covered = papers[0], np.random.default_rng(1), []
+    for times in [papers[1], *(grown.keep(network.times, 0.1, rng) for _ in range(5))]:
+        history = graphage.date(network, times=times)
+        inside = (history.time_low <= network.times) & (network.times <= history.time_high)
+        covered.append(inside[np.isnan(times)].mean())
+    assert 0.85 < np.mean(covered) < 0.95
 
 
 def test_known_dates_are_kept_in_ranks_times_and_draws(papers):
