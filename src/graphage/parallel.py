@@ -1,9 +1,13 @@
 """Seeds, and independent tasks spread over threads or whatever joblib is configured to use."""
 
+import itertools
+import os
+import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -16,7 +20,10 @@ from graphage.errors import require_count
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
-_inside_task: ContextVar[bool] = ContextVar("inside_task", default=False)
+_AT_ONCE = 32_768  # rows, whose few numbers each then stay in the processor's cache
+
+# How many threads the running task may use, or 0 outside any task.
+_threads_of_task: ContextVar[int] = ContextVar("threads_of_task", default=0)
 
 
 def generator(seed: int) -> np.random.Generator:
@@ -46,12 +53,12 @@ class _Task:
 
 
 def _run_task(task: _Task) -> Any:
-    token = _inside_task.set(True)
+    token = _threads_of_task.set(1)
     try:
         with progress.reporting(task.call):
             return task.function(task.item)
     finally:
-        _inside_task.reset(token)
+        _threads_of_task.reset(token)
 
 
 def _spread(function: Callable[[_Item], _Result], items: list[_Item]) -> Iterator[_Result]:
@@ -82,7 +89,7 @@ def run_each(
     run in the calling thread, and so do tasks started by other tasks.
     """
     tasks = list(items)
-    in_place = quick or len(tasks) < 2 or _inside_task.get()
+    in_place = quick or len(tasks) < 2 or _threads_of_task.get()
     finished: list[_Result] = []
     with progress.job(description) if description else nullcontext(lambda _: None) as update:
         for result in map(function, tasks) if in_place else _spread(function, tasks):
@@ -96,17 +103,58 @@ def on_threads(
 ) -> list[_Result]:
     """Like ``run_each``, for tasks of a millisecond or so over arrays that they share.
 
-    They stay in this process, where starting one takes microseconds and copies nothing.
+    They stay in this process, where starting one takes microseconds and copies nothing. The
+    caller works too, and idle threads join it, so these tasks may start others.
     """
     tasks = list(items)
-    if quick or len(tasks) < 2 or _inside_task.get():
+    n_threads = 1 if quick or len(tasks) < 2 else _threads_of_task.get() or _n_threads()
+    if n_threads == 1:
         return list(map(function, tasks))
+    turns, results, failed = itertools.count(), dict[int, _Result](), threading.Event()
+
+    def work() -> None:
+        _threads_of_task.set(n_threads)
+        try:
+            while (index := next(turns)) < len(tasks) and not failed.is_set():
+                results[index] = function(tasks[index])
+        except BaseException:
+            failed.set()
+            raise
+
+    pool = _helpers(n_threads - 1)
+    helpers = [pool.submit(Context().run, work) for _ in range(min(n_threads, len(tasks)) - 1)]
+    try:
+        Context().run(work)
+    finally:
+        started = [helper for helper in helpers if not helper.cancel()]
+        for helper in started:
+            helper.result()
+    return [results[index] for index in range(len(tasks))]
+
+
+def over_slices(
+    function: Callable[[slice], _Result], count: int, size: int = _AT_ONCE, *, quick: bool = False
+) -> list[_Result]:
+    """Cut ``count`` rows into even slices of up to ``size``, and take those ``on_threads``."""
+    n_parts = -(-count // size)
+    parts = (slice(count * i // n_parts, count * (i + 1) // n_parts) for i in range(n_parts))
+    return on_threads(function, parts, quick=quick)
+
+
+def _n_threads() -> int:
     import joblib
 
     n_jobs = joblib.parallel.get_active_backend()[1] or -1
-    n_threads = n_jobs if n_jobs > 0 else max(_n_cores() + 1 + n_jobs, 1)
-    with ThreadPoolExecutor(n_threads, initializer=_inside_task.set, initargs=(True,)) as pool:
-        return list(pool.map(function, tasks))
+    return n_jobs if n_jobs > 0 else max(_n_cores() + 1 + n_jobs, 1)
+
+
+@cache
+def _helpers(count: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(count, "graphage")
+
+
+if sys.platform != "win32":  # a forked child has none of the threads
+    os.register_at_fork(after_in_child=_helpers.cache_clear)
 
 
 @cache
