@@ -112,14 +112,16 @@ def _grow_edges(
 def _bands(gamma: float, largest_degree: int) -> tuple[Ints, Floats, Floats]:
     """Cut the degrees into bands within which the kernel changes by a factor of 2 at most.
 
-    Returns each band's lowest degree and its heaviest, and the weights of small degrees.
+    Returns each band's lowest degree and its heaviest, and each small degree's weight over that.
     """
     ratio = 2.0 ** min(1 / abs(gamma), 40) if gamma else math.inf
     lowest = [1]
     while lowest[-1] <= largest_degree:
         lowest.append(int(min(max(lowest[-1] * ratio, lowest[-1] + 1), largest_degree + 1)))
     peak_degree = np.array(lowest[1:]) - 1.0 if gamma > 0 else np.array(lowest[:-1], float)
-    return np.array(lowest), peak_degree, np.arange(1.0, 257.0) ** np.clip(gamma, -100, 100)
+    small = np.arange(1, min(largest_degree, 256) + 1)
+    peak_of_small = peak_degree[np.searchsorted(lowest, small, side="right") - 1]
+    return np.array(lowest), peak_degree, (small / peak_of_small) ** gamma
 
 
 @numba.njit(cache=True, nogil=True, inline="always")
@@ -192,13 +194,13 @@ def _grow(
             degree, peak = seats[seat, 1], peak_degree[band]
             if degree != peak and gamma != 0:
                 chance = rng.random()
-                # Bernoulli's inequality spares most draws the power.
-                if chance > (max(0.5, 1 - gamma * (1 - degree / peak)) if gamma >= 1 else 0.5):
-                    if lowest[band + 1] <= 256 and abs(gamma) < 100:
-                        share = small_weight[degree - 1] / small_weight[int(peak) - 1]
-                    else:
-                        share = (degree / peak) ** gamma
-                    if chance > share:
+                if degree <= len(small_weight):
+                    if chance > small_weight[degree - 1]:
+                        continue
+                else:
+                    # Bernoulli's inequality spares most draws the power.
+                    surely = max(0.5, 1 - gamma * (1 - degree / peak)) if gamma >= 1 else 0.5
+                    if chance > surely and chance > (degree / peak) ** gamma:
                         continue
             picked_seat[n_picked], picked_band[n_picked] = seat, band
             edges[edge, n_picked] = seats[seat, 0]

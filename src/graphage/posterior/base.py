@@ -13,7 +13,6 @@ from graphage.posterior.beta import Shares, beta_interval, beta_share_below
 from graphage.structure.graph import Graph
 
 _ENOUGH_TO_COUNT = 2000  # draws that give a probability to about 0.01
-_AT_ONCE = 32_768  # laws, so that their intervals are worked out in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +26,22 @@ class Marginals:
     @classmethod
     def from_shares(cls, mean: Floats, variance: Floats, n_edges: int) -> "Marginals":
         """Convert from times on a scale where the edges are spread evenly from 0 to 1."""
-        ranks = np.clip(mean * n_edges - 0.5, 0, n_edges - 1)
-        widest = ranks * (n_edges - 1 - ranks)
-        return cls(ranks, np.clip(variance * n_edges**2, 0, widest), n_edges)
+        ranks = cls(np.empty_like(mean), np.empty_like(variance), n_edges)
+
+        def convert(part: slice) -> None:
+            rank = ranks.mean[part] = np.clip(mean[part] * n_edges - 0.5, 0, n_edges - 1)
+            widest = rank * (n_edges - 1 - rank)
+            ranks.variance[part] = np.clip(variance[part] * n_edges**2, 0, widest)
+
+        parallel.over_slices(convert, len(mean))
+        return ranks
 
     def as_shares(self) -> Shares:
         """The mean and variance on a scale from 0 to 1."""
         # Rank r stands for the whole cell from r to r + 1, which adds 1/12 to the variance.
         return Shares((self.mean + 0.5) / self.n_edges, (self.variance + 1 / 12) / self.n_edges**2)
 
-    @property
+    @cached_property
     def self_correlation(self) -> float:
         """The correlation with the true ranks that follows if the means are exact."""
         return min(float(np.std(self.mean)) / rank_spread(self.n_edges), 1.0)
@@ -44,14 +49,13 @@ class Marginals:
     @cached_property
     def interval(self) -> tuple[Floats, Floats]:
         """The ends of each central 90% interval."""
-        count = 1 + len(self.mean) // _AT_ONCE
-        pieces = zip(
-            *(np.array_split(each, count) for each in (self.mean, self.variance)), strict=True
-        )
-        parts = (Marginals(mean, variance, self.n_edges) for mean, variance in pieces)
-        low, high = map(
-            np.concatenate, zip(*parallel.on_threads(Marginals._ends, parts), strict=True)
-        )
+        low, high = np.empty((2, len(self.mean)))
+
+        def fill(part: slice) -> None:
+            some = Marginals(self.mean[part], self.variance[part], self.n_edges)
+            low[part], high[part] = some._ends()
+
+        parallel.over_slices(fill, len(self.mean))
         return low, high
 
     def _ends(self) -> tuple[Floats, Floats]:

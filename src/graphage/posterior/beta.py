@@ -52,19 +52,26 @@ def _standard_low_quantiles() -> Floats:
     return (betaincinv(early, late, _TAIL) - mean) / sd
 
 
+def _interpolated(row: Ints, column: Ints, down: Floats, across: Floats) -> Floats:
+    table, width = _standard_low_quantiles().ravel(), len(_LOG_SHAPES)
+    place = row * width + column
+    near, beside, under, far = (table[step:].take(place) for step in (0, 1, width, width + 1))
+    near += across * (beside - near)
+    return near + down * (under + across * (far - under) - near)
+
+
 def beta_interval(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
     """The 5% and 95% quantiles."""
-    from scipy.ndimage import map_coordinates
     from scipy.special import betaincinv
 
     early, late = _shapes(mean, variance)
     if len(mean) < _TABLE_FROM:
         return betaincinv(early, late, _TAIL), betaincinv(early, late, 1 - _TAIL)
-    cell = (np.log([early, late]) - _LOG_SHAPES[0]) / (_LOG_SHAPES[1] - _LOG_SHAPES[0])
-    below, above = (
-        map_coordinates(_standard_low_quantiles(), place, order=1, mode="nearest")
-        for place in (cell, cell[::-1])
-    )
+    cell = (np.log([early, late], dtype=float) - _LOG_SHAPES[0]) / (_LOG_SHAPES[1] - _LOG_SHAPES[0])
+    cell = cell.clip(0, len(_LOG_SHAPES) - 1 - 1e-9)
+    corner = cell.astype(np.intp)
+    cell -= corner
+    below, above = _interpolated(*corner, *cell), _interpolated(*corner[::-1], *cell[::-1])
     sd = np.sqrt(variance)
     return np.maximum(mean + below * sd, 0), np.minimum(mean - above * sd, 1)
 

@@ -2,7 +2,8 @@
 
 numba does not vectorise short loops reliably, so this module hands LLVM its vector type
 directly; LLVM maps it to whatever the processor has. Arithmetic and comparisons work between
-``Lanes`` and with scalars, and ``where`` chooses lane by lane. Nothing here runs outside a kernel.
+``Lanes`` and with scalars, and ``where`` chooses lane by lane. ``row_of`` gives four lanes,
+for arithmetic among their own kind. Nothing here runs outside a kernel.
 """
 
 import operator
@@ -12,13 +13,13 @@ from typing import Any, TypeAlias
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import types
 from numba.extending import models, overload, register_model
 
-WIDTH = 16
+from graphage.memory import intrinsic
+
+WIDTH, ROW = 16, 4
 Lanes: TypeAlias = Any
-# An intrinsic is called without its first argument, which type checkers cannot follow.
-intrinsic: Callable[[Any], Any] = numba.extending.intrinsic
 
 _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
@@ -26,28 +27,28 @@ _INTS = ir.VectorType(_INT, WIDTH)
 
 
 class _Vector(types.Type):
-    def __init__(self, name: str, is_mask: bool) -> None:
+    def __init__(self, name: str, layout: ir.VectorType) -> None:
         super().__init__(name)
-        self.is_mask = is_mask
+        self.layout = layout
 
 
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: _Vector) -> None:
-        layout = ir.VectorType(ir.IntType(1), WIDTH) if vector.is_mask else _FLOATS
-        super().__init__(manager, vector, layout)
+        super().__init__(manager, vector, vector.layout)
 
 
-_LANES, _MASK = _Vector("lanes", is_mask=False), _Vector("lane_mask", is_mask=True)
+_LANES, _ROW = _Vector("lanes", _FLOATS), _Vector("row", ir.VectorType(ir.FloatType(), ROW))
+_MASK = _Vector("lane_mask", ir.VectorType(ir.IntType(1), WIDTH))
 
 
-def _widen(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+def _widen(context: Any, builder: Any, value: Any, kind: Any, layout: ir.VectorType) -> Any:
     """Copy a scalar to every lane, and leave a vector as it is."""
     if isinstance(kind, _Vector):
         return value
     scalar = context.cast(builder, value, kind, types.float32)
-    first = builder.insert_element(_FLOATS(None), scalar, _INT(0))
-    return builder.shuffle_vector(first, first, _INTS(None))
+    first = builder.insert_element(layout(None), scalar, _INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT, layout.count)(None))
 
 
 def _lanewise(result: Any, emit: Callable[..., Any], *kinds: Any) -> tuple[Any, Any]:
@@ -55,17 +56,23 @@ def _lanewise(result: Any, emit: Callable[..., Any], *kinds: Any) -> tuple[Any, 
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(values, signature.args, strict=True)
-        return emit(builder, *(_widen(context, builder, *pair) for pair in pairs))
+        layout = _ROW.layout if result is _ROW else _FLOATS
+        return emit(builder, *(_widen(context, builder, *pair, layout) for pair in pairs))
 
     return result(*kinds), generate
 
 
 def _define(operators: list[Any], result: Any, emit: Callable[..., Any]) -> None:
-    compiled = intrinsic(lambda _, left, right: _lanewise(result, emit, left, right))
+    compiled = intrinsic(
+        lambda _, left, right: _lanewise(
+            _ROW if _ROW in (left, right) else result, emit, left, right
+        )
+    )
+    kinds = {_LANES} if result is _MASK else {_LANES, _ROW}
     for symbol in operators:
         overload(symbol)(
             lambda left, right: (
-                (lambda left, right: compiled(left, right)) if _LANES in (left, right) else None
+                (lambda left, right: compiled(left, right)) if kinds & {left, right} else None
             )
         )
 
@@ -130,17 +137,30 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, index, vector), generate
 
 
+def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    index = context.cast(builder, values[1], signature.args[1], types.intp)
+    return builder.gep(builder.bitcast(data, _ROW.layout.as_pointer()), [index])
+
+
 @intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Ask for the lanes at ``index`` ahead of their use."""
+def row_of(_: Any, table: Any, index: Any) -> Any:
+    """Read a row of a contiguous float32 table of four columns. Bounds are not checked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_row_address(context, builder, signature, values), align=4)
+
+    return _ROW(table, index), generate
+
+
+@intrinsic
+def set_row(_: Any, table: Any, index: Any, row: Any) -> Any:
+    """Write a row of such a table."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
+        builder.store(values[2], _row_address(context, builder, signature, values), align=4)
 
-    return types.void(array, index), generate
+    return types.void(table, index, row), generate
 
 
 def _octaves(builder: Any, vector: Any) -> Any:

@@ -14,7 +14,9 @@ from collections.abc import Iterator
 import numba
 import numpy as np
 
+from graphage import parallel
 from graphage.arrays import Flags, Floats, Ints
+from graphage.memory import AHEAD, prefetch
 from graphage.posterior.base import Marginals, Posterior, ranks_of
 from graphage.posterior.warp import Warp
 from graphage.structure.forest import Forest
@@ -27,13 +29,13 @@ class TreePosterior(Posterior):
     def __init__(self, graph: Graph, forest: Forest) -> None:
         self.graph, self._forest = graph, forest
         self._tops = np.flatnonzero(forest.parent < 0)
-        self._tree, self._root_chance = _root_chances(
-            forest.parent, forest.size, graph.is_root[forest.node[self._tops]]
-        )
         self._tree_size = forest.size[self._tops]
-        edge_ages, self._node_ages = _age_moments(
-            forest.parent, forest.edge, forest.size, self._tree, self._tree_size, self._root_chance
-        )
+        self._tree, self._root_chance = np.empty_like(forest.size), np.zeros(graph.n_nodes)
+        trees = forest.parent, forest.size, self._tree, self._tree_size, self._root_chance
+        is_known = graph.is_root[forest.node[self._tops]]
+        _root_chances(*trees, is_known, np.zeros((len(self._tops), 2)))
+        self._inflow, edge_ages = np.zeros((graph.n_nodes, 2)), np.empty((graph.n_edges, 2))
+        _age_moments(*trees, forest.edge, self._inflow, edge_ages)
         self._warp: Warp | None = None
         if len(self._tops) > 1:
             self._warp, self.edges = Warp.evening(*_as_times(edge_ages))
@@ -45,13 +47,18 @@ class TreePosterior(Posterior):
         if self._warp is not None:
             return self._warp.ranks(*_as_times(ages))
         n_edges = self.graph.n_edges
-        mean, square = ages.T
-        from_end = (n_edges + 1) * mean
-        variance = (n_edges + 1) * (n_edges + 2) * square - from_end * (1 + from_end)
-        # Rounding can leave either just outside its range.
-        return Marginals(
-            np.clip(n_edges - from_end, 0, n_edges - 1), np.maximum(variance, 0), n_edges
-        )
+        ranks = Marginals(np.empty(len(ages)), np.empty(len(ages)), n_edges)
+
+        def convert(part: slice) -> None:
+            mean, square = ages[part].T
+            from_end = (n_edges + 1) * mean
+            variance = (n_edges + 1) * (n_edges + 2) * square - from_end * (1 + from_end)
+            # Rounding can leave either just outside its range.
+            ranks.mean[part] = np.clip(n_edges - from_end, 0, n_edges - 1)
+            ranks.variance[part] = np.maximum(variance, 0)
+
+        parallel.over_slices(convert, len(ages))
+        return ranks
 
     def _by_node(self, by_position: Floats) -> Floats:
         values = np.empty_like(by_position)
@@ -59,7 +66,11 @@ class TreePosterior(Posterior):
         return values
 
     def nodes(self, rng: np.random.Generator) -> Marginals:
-        return self._marginals(self._by_node(self._node_ages))
+        whole, power = self._tree_size[:, None], np.array([1, 2])
+        root_age = whole / (whole + power) if len(self._tops) > 1 else 1.0
+        # A root is as old as its tree's first edge, which is younger than the root's own age.
+        excess = (root_age * power / (whole + power - 1))[self._tree] * self._root_chance[:, None]
+        return self._marginals(self._by_node(self._inflow - excess))
 
     def root_probability(self, rng: np.random.Generator) -> Floats:
         n_trees = len(self._tops)
@@ -82,65 +93,71 @@ def _as_times(ages: Floats) -> tuple[Floats, Floats]:
 
 
 @numba.njit(cache=True, nogil=True)
-def _root_chances(parent: Ints, size: Ints, top_is_root: Flags) -> tuple[Ints, Floats]:
-    """Number each position's tree, and give its chance of being that tree's oldest node."""
-    tree = np.empty(len(parent), np.int32)
-    chance = np.zeros(len(parent))
-    n_trees = len(top_is_root)
-    tree_size = np.empty(n_trees)
-    peak = np.zeros(n_trees)
+def _root_chances(
+    parent: Ints,
+    size: Ints,
+    tree: Ints,
+    tree_size: Ints,
+    chance: Floats,
+    top_is_root: Flags,
+    by_tree: Floats,
+) -> None:
+    """Number each position's ``tree``, and give its ``chance`` of being that tree's oldest node."""
+    n_trees, peak, total = len(tree_size), by_tree[:, 0], by_tree[:, 1]
     for position in range(len(parent) - 1, -1, -1):
+        prefetch(tree, parent[max(position - AHEAD, 0)])
+        prefetch(chance, parent[max(position - AHEAD, 0)])
         above = parent[position]
         if above < 0:
             n_trees -= 1
-            tree[position], tree_size[n_trees] = n_trees, size[position]
+            tree[position] = n_trees
             continue
         own = tree[position] = tree[above]
         odds = 0.0 if top_is_root[own] else size[position] / (tree_size[own] - size[position])
         chance[position] = chance[above] + np.log(odds)
         peak[own] = max(peak[own], chance[position])
-    total = np.zeros(len(peak))
     for position in range(len(parent)):
         chance[position] = np.exp(chance[position] - peak[tree[position]])
         total[tree[position]] += chance[position]
     for position in range(len(parent)):
         chance[position] /= total[tree[position]]
-    return tree, chance
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _age_moments(
-    parent: Ints, edge: Ints, size: Ints, tree: Ints, tree_size: Ints, root_chance: Floats
-) -> tuple[Floats, Floats]:
-    """The mean age and mean squared age of each edge, and of each position's first edge."""
-    n_nodes = len(parent)
-    inflow = np.zeros((n_nodes, 2))
-    own = np.empty((n_nodes, 2))
-    for position in range(n_nodes):
+    parent: Ints,
+    size: Ints,
+    tree: Ints,
+    tree_size: Ints,
+    root_chance: Floats,
+    edge: Ints,
+    inflow: Floats,
+    edge_ages: Floats,
+) -> None:
+    """Find the mean age and mean squared age of each position, as ``inflow``, and of each edge."""
+    for position in range(len(parent)):
+        prefetch(inflow, parent[min(position + 2 * AHEAD, len(parent) - 1)])
         whole = tree_size[tree[position]]
         beyond = whole - size[position]
         for moment in range(2):
             root_age = whole / (whole + moment + 1) if len(tree_size) > 1 else 1.0
-            own[position, moment] = root_chance[position] * root_age
-            inflow[position, moment] += own[position, moment]
+            inflow[position, moment] += root_chance[position] * root_age
             if parent[position] >= 0:
                 upward = inflow[position, moment] * beyond / (beyond + moment + 1)
                 inflow[parent[position], moment] += upward
-    edge_ages = np.empty((n_nodes - len(tree_size), 2))
-    for position in range(n_nodes - 1, -1, -1):
-        whole, within = tree_size[tree[position]], size[position]
-        beyond = whole - within
+    for position in range(len(parent) - 1, -1, -1):
+        prefetch(inflow, parent[max(position - 2 * AHEAD, 0)])
+        prefetch(edge_ages, edge[max(position - 2 * AHEAD, 0)])
+        if parent[position] < 0:
+            continue
+        within = size[position]
+        beyond = tree_size[tree[position]] - within
         for moment in range(2):
-            if parent[position] >= 0:
-                upward = inflow[position, moment] * beyond / (beyond + moment + 1)
-                from_above = inflow[parent[position], moment] - upward
-                downward = from_above * within / (within + moment + 1)
-                inflow[position, moment] += downward
-                edge_ages[edge[position], moment] = upward + downward
-            # A root is as old as its tree's first edge, which is younger than the root's own age.
-            excess = own[position, moment] * (moment + 1) / (whole + moment)
-            own[position, moment] = inflow[position, moment] - excess
-    return edge_ages, own
+            upward = inflow[position, moment] * beyond / (beyond + moment + 1)
+            from_above = inflow[parent[position], moment] - upward
+            downward = from_above * within / (within + moment + 1)
+            inflow[position, moment] += downward
+            edge_ages[edge[position], moment] = upward + downward
 
 
 @numba.njit(cache=True, nogil=True)

@@ -9,11 +9,13 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
+from graphage import parallel
 from graphage.arrays import Floats
 from graphage.posterior.base import Marginals
 
 _STRONGEST = 0.45  # a bend and a stretch that add up to more than 1 would run backwards
 _MOST_STRETCHES, _MOST_STEPS = 8, 64
+_AT_ONCE = 131_072
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,8 @@ class Warp:
 
     @classmethod
     def evening(cls, mean: Floats, square: Floats) -> tuple["Warp", Marginals]:
-        """Find the warp from each edge's mean time and mean square, and apply it to them."""
-        mean, variance = mean.copy(), square - mean**2
+        """Find the warp from each edge's mean time and mean square, which it uses up."""
+        variance = _as_variance(mean, square)
         steps = [(0.0, 0.0)]
         while True:
             centre, spread = _apply(mean, variance, *steps[-1])
@@ -41,16 +43,32 @@ class Warp:
             steps.append(tuple(np.clip(wanted, -_STRONGEST, _STRONGEST).tolist()))
 
     def ranks(self, mean: Floats, square: Floats) -> Marginals:
-        """Convert the moments of other times on the same clock."""
-        mean, variance = mean.copy(), square - mean**2
+        """Convert the moments of other times on the same clock, using them up."""
+        variance = _as_variance(mean, square)
         for step in self.steps:
             _apply(mean, variance, *step)
         return Marginals.from_shares(mean, variance, self.n_edges)
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _as_variance(mean: Floats, square: Floats) -> Floats:
+    square -= mean**2
+    return square
+
+
 def _apply(mean: Floats, variance: Floats, bend: float, stretch: float) -> tuple[float, float]:
-    """Map each time's moments, as those of a beta law, and return the pooled mean and variance."""
+    """Take one step, and return the pooled mean and variance."""
+    sums = parallel.over_slices(
+        lambda part: _map_moments(mean[part], variance[part], bend, stretch), len(mean), _AT_ONCE
+    )
+    centre, squares = (np.sum(sums, axis=0) / len(mean)).tolist()
+    return centre, squares - (centre - 0.5) ** 2
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
+def _map_moments(
+    mean: Floats, variance: Floats, bend: float, stretch: float
+) -> tuple[float, float]:
+    """Map each time's moments, as those of a beta law. Sum the times, and squares about 1/2."""
     total = squares = 0.0
     for index in range(len(mean)):
         offset = mean[index] - 0.5
@@ -65,5 +83,4 @@ def _apply(mean: Floats, variance: Floats, bend: float, stretch: float) -> tuple
         variance[index] = spread * (1 - bend * lean + stretch * (0.5 - 2 * curve)) ** 2
         total += mean[index]
         squares += (mean[index] - 0.5) ** 2 + variance[index]
-    centre = total / len(mean)
-    return centre, squares / len(mean) - (centre - 0.5) ** 2
+    return total, squares

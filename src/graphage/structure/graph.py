@@ -10,6 +10,7 @@ import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
 from graphage.components import components, degrees
+from graphage.memory import AHEAD, prefetch
 
 NO_ROOTS: Ints = np.zeros(0, np.int64)
 
@@ -63,7 +64,9 @@ class Graph:
     def adjacency(self) -> Adjacency:
         offset = np.zeros(self.n_nodes + 1, np.int32)
         np.cumsum(self.degree, out=offset[1:])
-        return Adjacency(offset, *_list_ends(self.edges, offset))
+        neighbour, edge = np.empty((2, 2 * self.n_edges), np.int32)
+        _list_ends(self.edges, offset.copy(), neighbour, edge)
+        return Adjacency(offset, neighbour, edge)
 
     @cached_property
     def _components(self) -> tuple[Ints, int]:
@@ -108,7 +111,9 @@ class Graph:
         No history tells such edges apart. A known root does not count as a leaf.
         """
         is_leaf = (self.degree == 1) & ~self.is_root
-        representative = _find_representatives(*self.adjacency, is_leaf)
+        representative = np.arange(self.n_edges, dtype=np.int32)
+        last_end_to = np.full(self.n_nodes, -1, np.int32)
+        _find_representatives(*self.adjacency, is_leaf, last_end_to, representative)
         if self.marks is None:
             return representative
         kind = representative.astype(np.int64) << 32 | (self.marks - self.marks.min())
@@ -136,23 +141,28 @@ def once_per_graph(compute: Callable[[Graph], _Part]) -> Callable[[Graph], _Part
 
 
 @numba.njit(cache=True, nogil=True)
-def _list_ends(edges: Ints, offset: Ints) -> tuple[Ints, Ints]:
-    neighbour = np.empty(2 * len(edges), np.int32)
-    incident = np.empty(2 * len(edges), np.int32)
-    cursor = offset.copy()
+def _list_ends(edges: Ints, cursor: Ints, neighbour: Ints, incident: Ints) -> None:
     for edge in range(len(edges)):
         for side in range(2):
+            if edge + 2 * AHEAD < len(edges):
+                prefetch(cursor, edges[edge + 2 * AHEAD, side])
+                prefetch(neighbour, cursor[edges[edge + AHEAD, side]])
+                prefetch(incident, cursor[edges[edge + AHEAD, side]])
             node = edges[edge, side]
             neighbour[cursor[node]] = edges[edge, 1 - side]
             incident[cursor[node]] = edge
             cursor[node] += 1
-    return neighbour, incident
 
 
 @numba.njit(cache=True, nogil=True)
-def _find_representatives(offset: Ints, neighbour: Ints, incident: Ints, is_leaf: Flags) -> Ints:
-    representative = np.arange(len(incident) // 2, dtype=np.int32)
-    last_end_to = np.full(len(is_leaf), -1, np.int32)
+def _find_representatives(
+    offset: Ints,
+    neighbour: Ints,
+    incident: Ints,
+    is_leaf: Flags,
+    last_end_to: Ints,
+    representative: Ints,
+) -> None:
     for node in range(len(is_leaf)):
         if is_leaf[node]:
             continue
@@ -168,4 +178,3 @@ def _find_representatives(offset: Ints, neighbour: Ints, incident: Ints, is_leaf
                     last_end_to[other] = end
                 else:
                     representative[incident[end]] = incident[last_end_to[other]]
-    return representative

@@ -6,11 +6,16 @@ from typing import Literal, NamedTuple
 import numba
 import numpy as np
 
+from graphage import parallel
 from graphage.arrays import Floats, Ints
+from graphage.memory import AHEAD, prefetch
 from graphage.structure.graph import Graph
 from graphage.structure.onion import onion_layers
 
 _PROBES = 4  # neighbours tried per edge in search of triangles, which keeps hubs linear
+_AT_ONCE = 65_536  # nodes
+_SCRAMBLE = 2_654_435_761  # its multiples are spread evenly below 2 ** 32
+_OWNER, _NEIGHBOUR, _COPIES = range(3)
 
 
 class Statistic(NamedTuple):
@@ -58,11 +63,16 @@ def shape_statistics(graph: Graph, rng: np.random.Generator) -> Floats:
     degree, layer, n_edges = graph.degree, onion_layers(graph), graph.n_edges
     census, layers = np.bincount(degree, minlength=8), np.bincount(layer)
     log_of = np.log(np.maximum(np.arange(max(len(census), len(layers))), 1))
-    seen_from, multiplicity = np.zeros((2, graph.n_nodes if graph.n_closures else 0), np.int32)
-    products, shared, repeats, loop_ends, log_multiplicity = (
-        total / (2 * n_edges)
-        for total in _sum_over_ends(offset, neighbour, degree, log_of, seen_from, multiplicity, rng)
-    )
+    has_cycles, salt = graph.n_closures > 0, int(rng.integers(2**32))
+
+    def sums(part: slice) -> tuple[float, ...]:
+        largest = int(degree[part].max()) if has_cycles else 0
+        table = np.full((max(4 << largest.bit_length(), 1024), 3), -1, np.int32)
+        lesser = np.empty(largest, np.int32)
+        return _sum_over_ends(offset, neighbour, part.start, part.stop, log_of, table, lesser, salt)
+
+    totals = np.sum(parallel.over_slices(sums, graph.n_nodes, _AT_ONCE), axis=0)
+    products, shared, repeats, loop_ends, log_multiplicity = totals / (2 * n_edges)
     log_degree = log_of[: len(census)]
     weighted = census * np.arange(len(census)) * log_degree / (2 * n_edges)
     mean = weighted.sum()
@@ -101,46 +111,58 @@ def natural(steadied: Floats) -> Floats:
     return values
 
 
+@numba.njit(cache=True, nogil=True, forceinline=True)
+def _slot(table: Ints, node: int, other: int) -> int:
+    """Where a hash table holds this neighbour of ``node``, or has room for it."""
+    slot = (other * _SCRAMBLE >> 16) & (len(table) - 1)
+    while (table[slot, _OWNER] == node) & (table[slot, _NEIGHBOUR] != other):
+        slot = (slot + 1) & (len(table) - 1)
+    return slot
+
+
 @numba.njit(cache=True, nogil=True)
 def _sum_over_ends(
     offset: Ints,
     neighbour: Ints,
-    degree: Ints,
+    first: int,
+    stop: int,
     log_of: Floats,
-    seen_from: Ints,
-    multiplicity: Ints,
-    rng: np.random.Generator,
+    table: Ints,
+    lesser: Ints,
+    salt: int,
 ) -> tuple[float, float, float, float, float]:
-    """The two scratch arrays are empty for a forest, which has only the first sum."""
+    """Sum over a run of nodes. ``lesser`` is empty for a forest, which has only the first sum."""
     products, shared, repeats, loop_ends, log_multiplicity = 0.0, 0.0, 0.0, 0.0, 0.0
-    for node in range(len(degree)):
-        own, mark = log_of[degree[node]], node + 1
-        if degree[node] == 1:
+    for node in range(first, stop):
+        degree, n_lesser = offset[node + 1] - offset[node], 0
+        if degree == 1:
             continue
         for end in range(offset[node], offset[node + 1]):
-            products += own * log_of[degree[neighbour[end]]]
-        if not len(seen_from):
-            continue
-        for end in range(offset[node], offset[node + 1]):
+            prefetch(offset, neighbour[min(end + 2 * AHEAD, len(neighbour) - 1)])
             other = neighbour[end]
-            is_repeat = seen_from[other] == mark
-            loop_ends += other == node
-            repeats += is_repeat & (other != node)
-            multiplicity[other] = multiplicity[other] * is_repeat + 1
-            seen_from[other] = mark
-        for end in range(offset[node], offset[node + 1]):
-            other = neighbour[end]
-            log_multiplicity += log_of[multiplicity[other]]
-            size = degree[other]
-            if size == 1 or size > degree[node] or other == node:
+            size = offset[other + 1] - offset[other]
+            products += log_of[degree] * log_of[size]
+            if not len(lesser):
                 continue
-            n_probes = min(size, _PROBES)
-            place = int(rng.random() * size) if size > _PROBES else 0
-            hits = 0
-            for _ in range(n_probes):
-                third = neighbour[offset[other] + place]
-                hits += (seen_from[third] == mark) & (third != node) & (third != other)
-                place = place + 1 if place + 1 < size else 0
+            prefetch(neighbour, offset[neighbour[min(end + AHEAD, len(neighbour) - 1)]])
+            lesser[n_lesser] = end
+            n_lesser += (size > 1) & (size <= degree) & (other != node)
+            loop_ends += other == node
+            slot, copies = _slot(table, node, other), 1
+            if table[slot, _OWNER] == node:
+                copies += table[slot, _COPIES]
+                repeats += other != node
+                log_multiplicity += copies * log_of[copies] - (copies - 1) * log_of[copies - 1]
+            table[slot, _OWNER], table[slot, _NEIGHBOUR], table[slot, _COPIES] = node, other, copies
+        for index in range(n_lesser):
+            other = neighbour[lesser[index]]
+            size, hits = offset[other + 1] - offset[other], 0
+            start = ((lesser[index] * _SCRAMBLE + salt) & (2**32 - 1)) * size >> 32
+            for probe in range(_PROBES):
+                place = start + min(probe, size - 1)
+                third = neighbour[offset[other] + place - size * (place >= size)]
+                is_beside = table[_slot(table, node, third), _OWNER] == node
+                hits += is_beside & (probe < size) & (third != node) & (third != other)
             # An edge between equal degrees is met from both ends.
-            shared += hits / n_probes * (0.5 if size == degree[node] else 1.0)
+            shared += hits / min(size, _PROBES) * (0.5 if size == degree else 1.0)
     return products, shared, repeats, loop_ends, log_multiplicity

@@ -1,13 +1,17 @@
 """Sixteen birth chains that move in step: their state and their running sums."""
 
 import copy
-from typing import Self
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, Self
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from graphage import parallel
 from graphage.arrays import Flags, Floats, Ints
+from graphage.memory import AHEAD, prefetch
 from graphage.posterior.base import first_ranks, ranks_in
 from graphage.posterior.births.model import BirthModel
 from graphage.posterior.births.moves import STRIDE, Links, fill_claims, measure, scatter, sweep
@@ -18,30 +22,41 @@ from graphage.structure.graph import Graph
 
 _POOL = 4096  # random numbers drawn for a sweep, and read by each node from a place of its own
 _CACHE_LINE = 64
+_AT_ONCE = 8192  # nodes
+
+
+class _Tree(NamedTuple):
+    """A spanning tree, as ``scatter`` takes it."""
+
+    order: Ints
+    parent: Ints
+    edges_below: Floats
 
 
 class BirthChains:
-    """Chains that start from the nodes' ``age``, or else from draws that keep their ``order``."""
+    """Chains that start from the nodes' ``age``, or else from draws that follow a ``tree``."""
 
     def __init__(
         self,
-        links: Links,
+        model: BirthModel,
         rng: np.random.Generator,
         *,
         age: Floats | None = None,
-        order: Ints | None = None,
+        tree: _Tree | None = None,
     ) -> None:
-        self.links, self.rng, n_nodes = links, rng, len(links.decay)
+        links = self.links = model.links
+        self.rng, self._phases, n_nodes = rng, model.phases, len(links.decay)
+        self._most_links = int(np.diff(links.offset).max())
         self._pool = min(_POOL, 4 << n_nodes.bit_length())
         size = (n_nodes + 1) * STRIDE
         room = np.zeros(size + _CACHE_LINE, np.float32)
         self.state = room[-room.ctypes.data % _CACHE_LINE // room.itemsize :][:size]
-        if order is not None:
-            scatter(self.state, links, order, self._exponentials(), self._places(1))
+        if tree is not None:
+            scatter(self.state, *tree, links.oldest_age, self._exponentials(), self._places(1))
         elif age is not None:
             self.ages[:-1] = age[:, None]
         self.ages[-1] = 1e30
-        fill_claims(self.state, links)
+        self._for_all_nodes(fill_claims)
         self.step = (min(2, links.oldest_age) / np.sqrt(links.decay.clip(1))).astype(np.float32)
         self.link_sums = np.zeros((len(links.other), 2), np.float32)
         self.node_sums = np.zeros((n_nodes, 2), np.float32)
@@ -61,23 +76,28 @@ class BirthChains:
 
     def run(self, n_sweeps: int, *, tuning: bool = False) -> Self:
         """Offer every node ``n_sweeps`` moves."""
-        links, rng = self.links, self.rng
-        scratch = np.empty(np.diff(links.offset).max() * WIDTH, np.float32)
         for _ in range(n_sweeps):
             # Jumps that are never small mix faster than normal ones.
-            jumps = rng.random(self._pool + WIDTH, np.float32) * 2.8 - 1.4
+            jumps = self.rng.random(self._pool + WIDTH, np.float32) * 2.8 - 1.4
             jumps += np.copysign(np.float32(0.2), jumps)
-            self.acceptance = sweep(
-                self.state,
-                links,
-                self.step,
-                0.8 if tuning else 0.0,
-                jumps,
-                self._exponentials(),
-                self._places(2),
-                scratch,
-            )
+            chances = jumps, self._exponentials(), self._places(2)
+            move = partial(self._move, 0.8 if tuning else 0.0, chances)
+            accepted = sum(sum(parallel.on_threads(move, blocks)) for blocks in self._phases)
+            self.acceptance = accepted / len(self.step)
         return self
+
+    def _move(
+        self, adaptation: float, chances: tuple[Floats, Floats, NDArray[np.uint16]], block: slice
+    ) -> float:
+        first, stop, scratch = block.start, block.stop, np.empty(self._most_links * WIDTH, "f")
+        return sweep(self.state, self.links, first, stop, self.step, adaptation, *chances, scratch)
+
+    def _for_all_nodes(self, kernel: Callable[..., None], *sums: Floats) -> None:
+        parallel.over_slices(
+            lambda part: kernel(self.state, self.links, part.start, part.stop, *sums),
+            len(self.links.decay),
+            _AT_ONCE,
+        )
 
     def _exponentials(self) -> Floats:
         return self.rng.standard_exponential(self._pool + WIDTH, np.float32)
@@ -88,7 +108,7 @@ class BirthChains:
 
     def measure(self) -> Self:
         """Add the present state to the running sums."""
-        measure(self.state, self.links, self.link_sums, self.node_sums)
+        self._for_all_nodes(measure, self.link_sums, self.node_sums)
         self.n_measured += WIDTH
         return self
 
@@ -97,17 +117,17 @@ class BirthChains:
         return _draw_times(self.ages[:, chain].astype(float), self.links, link_of, rng)
 
 
-def start_chains(
-    graph: Graph, model: BirthModel, gamma: float, rng: np.random.Generator
-) -> BirthChains:
-    """Start from a history that follows the onion layers."""
+def starter(
+    graph: Graph, model: BirthModel, gamma: float
+) -> Callable[[np.random.Generator], BirthChains]:
+    """A function that starts chains from a history that follows the onion layers."""
     # Under a falling kernel, closures and long chains make the onion order the closer start.
     if model.start is None and gamma > -4 and gamma * graph.n_closures > -0.25 * graph.n_edges:
-        links, nodes = model.links, model.nodes
-        order = _connected_order(
-            links.offset, links.other, graph.component[nodes], graph.is_root[nodes]
-        )
-        return BirthChains(model.links, rng, order=order)
+        return partial(BirthChains, model, tree=_spanning_tree(graph, model))
+    return partial(_start_by_layers, graph, model)
+
+
+def _start_by_layers(graph: Graph, model: BirthModel, rng: np.random.Generator) -> BirthChains:
     levels = date_levels(None, graph.n_edges, model.start)
     rank = ranks_in(nearest_history(graph, layered_times(graph, model.layer, rng), levels))
     # A first edge has two new ends, of which a known root, or else either, has to be the older.
@@ -121,38 +141,82 @@ def start_chains(
         age = -np.log((birth.clip(model.start.mean()) - offset) / scale)
         age = age.clip(0, 0.9999 * model.links.oldest_age)
         age[model.pinned] = model.links.oldest_age
-        chains = BirthChains(model.links, rng, age=age)
+        chains = BirthChains(model, rng, age=age)
         chains.step[model.pinned] = 0
         return chains
-    return BirthChains(model.links, rng, age=-np.log(birth))
+    return BirthChains(model, rng, age=-np.log(birth))
+
+
+def _spanning_tree(graph: Graph, model: BirthModel) -> _Tree:
+    """Hang each node from its deepest neighbour. Known roots count as the deepest of all."""
+    links, count = model.links, len(model.nodes)
+    wanted = ranks_in(model.depth_rank)
+    if len(graph.roots):
+        wanted = wanted[np.argsort(~graph.is_root[model.nodes[wanted]], kind="stable")]
+    tree = _Tree(np.empty_like(wanted), np.empty_like(wanted), np.zeros(count, np.float32))
+    position, is_open = np.full(count + 1, count, np.int32), np.zeros(graph.n_components, np.bool_)
+    component, is_waiting = graph.component[model.nodes[wanted]], np.zeros(count + 1, np.bool_)
+    _connect(
+        links.offset, links.other, wanted, component, is_open, is_waiting, position, tree.order
+    )
+    _hang(links.offset, links.other, links.copies, position, *tree)
+    return tree
 
 
 @numba.njit(cache=True, nogil=True)
-def _connected_order(offset: Ints, other: Ints, component: Ints, is_root: Flags) -> Ints:
-    """List the nodes by number, known roots first, putting off each until a neighbour is listed."""
-    order, n_listed = np.empty(len(component), np.int64), 0
-    is_listed = np.zeros(len(component) + 1, np.bool_)
-    is_waiting = np.zeros(len(component) + 1, np.bool_)
-    is_open = np.zeros(len(component), np.bool_)
-    for roots_only in (True, False):
-        for node in range(len(component)):
-            if is_root[node] != roots_only:
-                continue
-            is_waiting[node] = is_open[component[node]]
-            for link in range(offset[node], offset[node + 1]):
-                is_waiting[node] &= not is_listed[other[link]]
-            if is_waiting[node]:
-                continue
-            order[n_listed], is_listed[node], is_open[component[node]] = node, True, True
-            n_followed, n_listed = n_listed, n_listed + 1
-            while n_followed < n_listed:
-                for link in range(offset[order[n_followed]], offset[order[n_followed] + 1]):
-                    if is_waiting[other[link]]:
-                        order[n_listed] = other[link]
-                        is_listed[other[link]], is_waiting[other[link]] = True, False
-                        n_listed += 1
-                n_followed += 1
-    return order
+def _connect(
+    offset: Ints,
+    other: Ints,
+    wanted: Ints,
+    component: Ints,
+    is_open: Flags,
+    is_waiting: Flags,
+    position: Ints,
+    order: Ints,
+) -> None:
+    """List the nodes in the ``wanted`` order, putting off each until a neighbour is listed."""
+    n_listed = 0
+    for index in range(len(wanted)):
+        prefetch(offset, wanted[min(index + 2 * AHEAD, len(wanted) - 1)])
+        prefetch(other, offset[wanted[min(index + AHEAD, len(wanted) - 1)]])
+        node, waits = wanted[index], is_open[component[index]]
+        for link in range(offset[node], offset[node + 1]):
+            waits &= position[other[link]] >= n_listed
+        is_waiting[node] = waits
+        if waits:
+            continue
+        order[n_listed], position[node], is_open[component[index]] = node, n_listed, True
+        n_followed, n_listed = n_listed, n_listed + 1
+        while n_followed < n_listed:
+            for link in range(offset[order[n_followed]], offset[order[n_followed] + 1]):
+                if is_waiting[other[link]]:
+                    order[n_listed], position[other[link]] = other[link], n_listed
+                    is_waiting[other[link]] = False
+                    n_listed += 1
+            n_followed += 1
+
+
+@numba.njit(cache=True, nogil=True)
+def _hang(
+    offset: Ints,
+    other: Ints,
+    copies: Floats,
+    position: Ints,
+    order: Ints,
+    parent: Ints,
+    edges_below: Floats,
+) -> None:
+    """A node's parent is its first neighbour in the order. An edge counts at its later end."""
+    for node in range(len(order)):
+        first = position[node]
+        for link in range(offset[node], offset[node + 1]):
+            first = min(first, position[other[link]])
+            is_own = (position[other[link]] < position[node]) | (other[link] == len(order))
+            edges_below[node] += copies[link] * is_own
+        parent[node] = order[first]
+    for index in range(len(order) - 1, -1, -1):
+        node = order[index]
+        edges_below[parent[node]] += edges_below[node] * (parent[node] != node)
 
 
 @numba.njit(cache=True, nogil=True)
@@ -193,5 +257,6 @@ def rough_times(
 ) -> list[Floats]:
     """Edge times from ``count`` short runs that start independently."""
     model = BirthModel.of(graph, gamma, rng, steps, start)
-    runs = (start_chains(graph, model, gamma, rng).run(n_sweeps, tuning=True) for _ in range(count))
+    begin = starter(graph, model, gamma)
+    runs = (begin(rng).run(n_sweeps, tuning=True) for _ in range(count))
     return [chains.edge_times(0, model.link_of, rng) for chains in runs]

@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphage.arrays import Floats, Ints
+from graphage.memory import AHEAD, prefetch
 from graphage.posterior.lanes import (
     WIDTH,
     Lanes,
@@ -25,7 +26,6 @@ from graphage.posterior.lanes import (
     fill,
     load,
     log,
-    prefetch,
     store,
     total,
     where,
@@ -33,7 +33,6 @@ from graphage.posterior.lanes import (
 
 STRIDE = 2 * WIDTH  # the state holds each node's ages, then its claims
 _SLOWEST_RATE = 1e-4
-_LOOK_AHEAD = 12
 _TARGET_ACCEPTANCE = 0.35
 _NEVER, _SMALLEST = -1e30, 1e-37
 
@@ -72,6 +71,8 @@ def _claim(rate: float, saturation: Lanes) -> Lanes:
 def sweep(
     state: Floats,
     links: Links,
+    first: int,
+    stop: int,
     step: Floats,
     adaptation: float,
     jumps: Floats,
@@ -79,7 +80,7 @@ def sweep(
     places: NDArray[np.uint16],
     scratch: Floats,
 ) -> float:
-    """Offer each node one Metropolis move in every chain, and return the share accepted.
+    """Offer a run of nodes one Metropolis move in every chain, and sum the shares accepted.
 
     Node v takes its ``jumps`` (symmetric) and ``thresholds`` (exponential) from ``places[v]``
     on. With ``adaptation`` above 0, each node's ``step`` is tuned.
@@ -87,7 +88,7 @@ def sweep(
     offset, other, copies, rate, weight, decay, unborn, oldest_age = links
     outside = len(decay)
     n_accepted = 0.0
-    for node in range(outside):
+    for node in range(first, stop):
         old = load(state, node * STRIDE)
         new = old + load(jumps, places[2 * node]) * step[node]
         new = where(new < 0.0, 0.0 - new, new) + 1e-9
@@ -97,7 +98,7 @@ def sweep(
         log_ratio = where(new < oldest_age, log_ratio, _NEVER)
         begin, end = offset[node], offset[node + 1]
         for link in range(begin, end):
-            ahead = other[min(link + _LOOK_AHEAD, len(other) - 1)] * STRIDE
+            ahead = other[min(link + AHEAD, len(other) - 1)] * STRIDE
             prefetch(state, ahead)
             prefetch(state, ahead + WIDTH)
             beside = load(state, other[link] * STRIDE)
@@ -140,39 +141,32 @@ def sweep(
         share = total(where(accepted, 1 / WIDTH, 0.0))
         step[node] *= 1 + adaptation * (share - _TARGET_ACCEPTANCE)
         n_accepted += share
-    return n_accepted / outside
+    return n_accepted
 
 
 @numba.njit(cache=True, nogil=True)
 def scatter(
-    state: Floats, links: Links, order: Ints, waits: Floats, places: NDArray[np.uint16]
+    state: Floats,
+    order: Ints,
+    parent: Ints,
+    edges_below: Floats,
+    oldest_age: float,
+    waits: Floats,
+    places: NDArray[np.uint16],
 ) -> None:
     """Give each chain its own start, drawn as if the graph were a tree with uniform histories.
 
-    ``order`` lists the nodes so that each but the roots follows a neighbour, its parent there.
+    ``order`` lists the nodes so that each follows its ``parent``. A root is its own.
     """
-    offset, other, copies, _, _, decay, _, oldest_age = links
-    position = np.full(len(decay) + 1, len(decay), np.int32)
     for index in range(len(order)):
-        position[order[index]] = index
-    parent = np.empty(len(decay), np.int32)
-    edges_below = np.zeros(len(decay) + 1, np.float32)
-    for node in range(len(decay)):
-        parent[node] = node
-        for link in range(offset[node], offset[node + 1]):
-            if position[other[link]] < position[parent[node]]:
-                parent[node] = other[link]
-            if position[other[link]] < position[node] or other[link] == len(decay):
-                edges_below[node] += copies[link]
-    for node in order[::-1]:
-        edges_below[parent[node]] += edges_below[node] * (parent[node] != node)
-    for index, node in enumerate(order):
-        ahead = order[min(index + _LOOK_AHEAD, len(order) - 1)]
-        for row in (ahead, np.int64(parent[ahead])):
+        node, ahead = order[index], order[min(index + AHEAD, len(order) - 1)]
+        prefetch(parent, order[min(index + 2 * AHEAD, len(order) - 1)])
+        prefetch(edges_below, ahead)
+        for row in (ahead, parent[ahead]):
             prefetch(state, row * STRIDE)
             prefetch(state, row * STRIDE + WIDTH)
         # The claims' room holds minus the log of the share of time that is left.
-        spent = (load(waits, places[node]) + 1e-3) / (edges_below[node] + (parent[node] == node))
+        spent = (load(waits, places[index]) + 1e-3) / (edges_below[node] + (parent[node] == node))
         limit = fill(oldest_age)
         if parent[node] != node:
             spent += load(state, parent[node] * STRIDE + WIDTH)
@@ -184,12 +178,13 @@ def scatter(
 
 
 @numba.njit(cache=True, nogil=True)
-def fill_claims(state: Floats, links: Links) -> None:
-    """Work out every node's claim from the ages."""
-    offset, other, _, rate, weight, decay, _, _ = links
-    for node in range(len(decay)):
+def fill_claims(state: Floats, links: Links, first: int, stop: int) -> None:
+    """Work out the claims of a run of nodes from the ages."""
+    offset, other, _, rate, weight, _, _, _ = links
+    for node in range(first, stop):
         age, claim = load(state, node * STRIDE), fill(0.0)
         for link in range(offset[node], offset[node + 1]):
+            prefetch(state, other[min(link + 2 * AHEAD, len(other) - 1)] * STRIDE)
             if weight[link, 0]:
                 share = _claim(rate[link], _saturation(rate[link], age)) * weight[link, 0]
                 claim += where(age < load(state, other[link] * STRIDE), share, 0.0)
@@ -205,14 +200,16 @@ def _later_moment(rate: float, age: Lanes, saturation: Lanes, power: float) -> L
 
 
 @numba.njit(cache=True, nogil=True)
-def measure(state: Floats, links: Links, link_sums: Floats, node_sums: Floats) -> None:
+def measure(
+    state: Floats, links: Links, first: int, stop: int, link_sums: Floats, node_sums: Floats
+) -> None:
     """Add the mean and mean square of each time, given the births, summed over the chains.
 
     A link is measured from the end that has the larger number.
     """
     offset, other, copies, rate, weight, decay, unborn, _ = links
     outside = len(decay)
-    for node in range(outside):
+    for node in range(first, stop):
         own = load(state, node * STRIDE)
         birth = 1.0 / (1.0 + expm1(own))
         own_claim = load(state, node * STRIDE + WIDTH) + unborn
@@ -221,11 +218,11 @@ def measure(state: Floats, links: Links, link_sums: Floats, node_sums: Floats) -
         node_sums[node, 0] += total(birth * (1.0 + lead))
         node_sums[node, 1] += total(birth * birth * (1.0 + 2.0 * lead))
         for link in range(offset[node], offset[node + 1]):
-            if node < other[link] < outside:
-                continue
-            ahead = other[min(link + _LOOK_AHEAD, len(other) - 1)] * STRIDE
+            ahead = min(other[min(link + 2 * AHEAD, len(other) - 1)], node) * STRIDE
             prefetch(state, ahead)
             prefetch(state, ahead + WIDTH)
+            if node < other[link] < outside:
+                continue
             beside = load(state, other[link] * STRIDE)
             age = where(own < beside, own, beside)
             saturation = _saturation(rate[link], age)

@@ -11,7 +11,7 @@ from graphage import parallel, progress
 from graphage.arrays import Flags, Floats, Ints
 from graphage.posterior import oldest
 from graphage.posterior.base import Marginals, Posterior, first_ranks, ranks_in
-from graphage.posterior.births.chain import BirthChains, start_chains
+from graphage.posterior.births.chain import BirthChains, starter
 from graphage.posterior.births.model import BirthModel
 from graphage.posterior.lanes import WIDTH
 from graphage.posterior.noise import FEWEST_EFFECTIVE_DRAWS, Noise
@@ -70,9 +70,7 @@ class BirthPosterior(Posterior):
     ) -> None:
         self.graph, self._gamma, self._steps = steps.marked(graph), gamma, steps
         self._model = BirthModel.of(graph, gamma, rng, steps, start)
-        self._groups = parallel.on_threads(
-            partial(start_chains, graph, self._model, gamma), rng.spawn(_N_GROUPS)
-        )
+        self._groups = parallel.on_threads(starter(graph, self._model, gamma), rng.spawn(_N_GROUPS))
         self.schedule = self._run(
             schedule or Schedule.affordable(graph.n_edges, gamma, is_dense=is_dense(graph))
         )
@@ -131,11 +129,16 @@ class BirthPosterior(Posterior):
             ranks, mean=depth + lineage.in_order(room).clip(0, ranks.n_edges - 1 - depth)
         )
 
-    def _moments(self, field: str, rows: Ints | slice) -> Floats:
+    def _moments(self, field: str, rows: Ints) -> Floats:
         """Two rows: the mean times, and the mean squares."""
         one, other = (getattr(group, field) for group in self._groups)
-        sums = np.array((one + other)[rows].T, float, order="C")
-        sums /= _N_GROUPS * self._groups[0].n_measured
+        sums, count = np.empty((2, len(rows))), _N_GROUPS * self._groups[0].n_measured
+
+        def average(part: slice) -> None:
+            sums[:, part] = (one.take(rows[part], 0) + other.take(rows[part], 0)).T
+            sums[:, part] /= count
+
+        parallel.over_slices(average, len(rows))
         if self._model.start is not None:
             offset, scale = self._model.clock
             sums[1] = scale**2 * sums[1] + offset * (2 * scale * sums[0] + offset)
@@ -147,7 +150,7 @@ class BirthPosterior(Posterior):
         return self._noise.deflate(self.edges.self_correlation)
 
     def _inner_nodes(self) -> Marginals:
-        return self._warp.ranks(*self._moments("node_sums", slice(None)))
+        return self._warp.ranks(*self._moments("node_sums", np.arange(len(self._model.nodes))))
 
     def nodes(self, rng: np.random.Generator) -> Marginals:
         offset, _, edge = self.graph.adjacency

@@ -5,7 +5,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphage.arrays import Flags, Floats, Ints
-from graphage.posterior.lanes import WIDTH, Lanes, fill, load, prefetch, store, where
+from graphage.memory import prefetch
+from graphage.posterior.lanes import WIDTH, Lanes, fill, load, store, where
 
 _AHEAD = 24  # neighbours fetched before they are needed
 _NODE_BITS = np.uint64(32)
