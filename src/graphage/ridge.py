@@ -1,8 +1,13 @@
 """Ridge regression."""
 
+from functools import cached_property
+
 import numpy as np
 
+from graphage import parallel
 from graphage.arrays import Floats
+
+_AT_ONCE = 2048  # cases
 
 
 class Ridge:
@@ -23,13 +28,23 @@ class Ridge:
         slopes, leverage = influence @ target, np.einsum("ij,ij->j", influence, self.table)
         return slopes, (slopes @ self.table - leverage * target) / (1 - leverage)
 
-    def path(self, target: Floats, penalties: Floats) -> tuple[Floats, Floats]:
-        """As ``leave_one_out``, with a row for each of several penalties, at the cost of one."""
+    @cached_property
+    def _principal(self) -> tuple[Floats, Floats, list[tuple[slice, Floats]]]:
+        """The sizes and directions of the table's axes, and slices of the cases along those."""
         sizes, axes = np.linalg.eigh(self.gram)
-        rotated = axes.T.astype(self.table.dtype) @ self.table
-        shrinking = (1 / (sizes.clip(0) + penalties[:, None])).astype(self.table.dtype)
-        slopes, leverage = (
-            shrinking * (rotated @ target.astype(rotated.dtype)),
-            shrinking @ rotated**2,
-        )
-        return slopes @ axes.T, (slopes @ rotated - leverage * target) / (1 - leverage)
+        turn = axes.T.astype(self.table.dtype)
+
+        def turned(part: slice) -> tuple[slice, Floats]:
+            return part, turn @ self.table[:, part]
+
+        parts = parallel.over_slices(turned, self.table.shape[1], _AT_ONCE)
+        return sizes.clip(0), axes, parts
+
+    def path(self, target: Floats, penalties: Floats) -> tuple[Floats, Floats]:
+        """As ``leave_one_out``, with a row for each penalty. Later calls cost next to nothing."""
+        sizes, axes, parts = self._principal
+        shrinking = (1 / (sizes + penalties[:, None])).astype(self.table.dtype)
+        slopes = shrinking * sum(cases @ target[part].astype(cases.dtype) for part, cases in parts)
+        fitted = np.hstack([slopes @ cases for _, cases in parts])
+        leverage = np.hstack([shrinking @ cases**2 for _, cases in parts])
+        return slopes @ axes.T, (fitted - leverage * target) / (1 - leverage)

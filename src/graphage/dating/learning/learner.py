@@ -81,7 +81,7 @@ def learn(
         support = _weigh_penalties(miss - left_out)
         error = np.abs(miss - support @ left_out) / sd
         typical = float(error.mean())
-        widening, widened = ridge.leave_one_out(error - typical, _ERROR_PENALTY)
+        (widening,), (widened,) = ridge.path(error - typical, np.array([_ERROR_PENALTY]))
         slopes = np.array([support @ corrections, widening], np.float32)
 
         def predict(some: Ints) -> Floats:

@@ -11,6 +11,7 @@ import numba
 import numpy as np
 
 from graphage.arrays import Floats, Ints
+from graphage.posterior.lanes import ROW, row_of, set_row
 from graphage.structure.graph import Graph
 from graphage.structure.triangles import SharedNeighbours
 
@@ -34,6 +35,7 @@ SMOOTHERS = {
     "younger": Smoother(0.08, 0.02, 0.1, to_younger=10.0),
 }
 _N_SMOOTHERS = len(SMOOTHERS)
+assert _N_SMOOTHERS == ROW  # the kernels solve them in one vector
 _ROUGHNESS, _SIZE, _TO_LOW_DEGREE, _TO_YOUNGER = np.array(
     list(SMOOTHERS.values()), np.float32
 ).T.copy()
@@ -63,53 +65,84 @@ class NodeEffects:
         first_entry = np.r_[0, np.cumsum(np.bincount(node, minlength=graph.n_nodes))]
         for _ in range(_ROUNDS):
             row, node, weight = self._loadings(rows)
-            residual = targets.astype(np.float32) - _sum_up(row, node, weight, self.by_node, rows)
+            residual = targets.astype(np.float32) - self._sums(row, node, weight)
             _relax(
                 (offset, neighbour, pull),
-                (first_entry, row[by_node], weight[by_node]),
-                residual,
+                (first_entry, row[by_node], weight.take(by_node, 0)),
+                np.array([_ROUGHNESS, _SIZE]),
+                np.ascontiguousarray(residual),
                 self.by_node,
                 -(-sweeps // _ROUNDS),
             )
 
     def of_edges(self, rows: Ints) -> Floats:
         """What each smoother makes of each edge."""
-        return _sum_up(*self._loadings(rows), self.by_node, rows)
+        return self._sums(*self._loadings(rows))
+
+    def _sums(self, row: Ints, node: Ints, weight: Floats) -> Floats:
+        total = np.zeros((row.max(initial=-1) + 1, _N_SMOOTHERS), np.float32)
+        _sum_up(row, node, weight, self.by_node, total)
+        return total
 
     def _loadings(self, rows: Ints) -> tuple[Ints, Ints, Floats]:
         """List the nodes that explain each of ``rows``: the row's index, the node, its weights."""
-        one, other = self._ends[rows].T
-        lean = _TO_YOUNGER * (self.by_node.take(one, 0) - self.by_node.take(other, 0))
-        lean += np.log(self._degree[other] / self._degree[one])[:, None] * _TO_LOW_DEGREE
-        on_first = 0.5 + 0.5 * np.tanh(0.5 * lean)
-        index, listed = np.arange(len(rows)), self._shared.listed[rows]
-        witnessed = np.repeat(index, listed)
-        skip = self._shared.start[rows] - np.cumsum(listed) + listed
-        witness = self._shared.node[skip[witnessed] + np.arange(len(witnessed))]
-        row, node = np.r_[index, index, witnessed], np.r_[one, other, witness]
-        weight = np.vstack([on_first, 1 - on_first, np.zeros((len(witness), _N_SMOOTHERS), "f")])
-        in_group = 1 / self._degree[node]
-        in_group[2 * len(rows) :] /= 2
-        weight[:, 0] = in_group / np.bincount(row, in_group)[row]
-        # A node with two weights in one row would be relaxed twice too far.
-        loops = np.flatnonzero(one == other)
-        weight[loops], weight[len(rows) + loops] = 1, 0
+        ends = self._ends.take(rows, 0)
+        one, other = ends.T
+        gap = (self.by_node.take(one, 0) - self.by_node.take(other, 0)).T.copy()
+        lean = _TO_YOUNGER[:, None] * gap
+        lean += _TO_LOW_DEGREE[:, None] * np.log(self._degree.take(other) / self._degree.take(one))
+        start, listed = self._shared.start[rows], self._shared.listed[rows]
+        count = 2 * len(rows) + int(listed.sum())
+        row, node = np.empty((2, count), np.int32)
+        weight, on_first = np.zeros((count, _N_SMOOTHERS), "f"), 0.5 + 0.5 * np.tanh(0.5 * lean)
+        _list(ends, on_first, start, listed, self._shared.node, self._degree, row, node, weight)
         return row, node, weight
 
 
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _list(
+    ends: Ints,
+    on_first: Floats,
+    start: Ints,
+    listed: Ints,
+    witness: Ints,
+    degree: Floats,
+    row: Ints,
+    node: Ints,
+    weight: Floats,
+) -> None:
+    """Fill the loadings: each edge's two ends, and then its witnesses."""
+    stop = 0
+    for edge in range(len(ends)):
+        first, stop, in_group = stop, stop + 2 + listed[edge], 0.0
+        for entry in range(first, stop):
+            place = entry - first
+            node[entry] = ends[edge, place] if place < 2 else witness[start[edge] + place - 2]
+            row[entry], weight[entry, 0] = edge, (1 if place < 2 else 0.5) / degree[node[entry]]
+            in_group += weight[entry, 0]
+        for entry in range(first, stop):
+            weight[entry, 0] /= in_group
+        for lane in range(1, _N_SMOOTHERS):
+            weight[first, lane] = on_first[lane, edge]
+            weight[first + 1, lane] = 1 - on_first[lane, edge]
+        # A node with two weights in one row would be relaxed twice too far.
+        if node[first] == node[first + 1]:
+            for lane in range(_N_SMOOTHERS):
+                weight[first, lane], weight[first + 1, lane] = 1, 0
+
+
 @numba.njit(cache=True, nogil=True)
-def _sum_up(row: Ints, node: Ints, weight: Floats, effect: Floats, rows: Ints) -> Floats:
-    total = np.zeros((len(rows), _N_SMOOTHERS), np.float32)
+def _sum_up(row: Ints, node: Ints, weight: Floats, effect: Floats, total: Floats) -> None:
     for entry in range(len(row)):
-        for lane in range(_N_SMOOTHERS):
-            total[row[entry], lane] += weight[entry, lane] * effect[node[entry], lane]
-    return total
+        term = row_of(weight, entry) * row_of(effect, node[entry])
+        set_row(total, row[entry], row_of(total, row[entry]) + term)
 
 
 @numba.njit(cache=True, nogil=True)
 def _relax(
     links: tuple[Ints, Ints, Floats],
     loadings: tuple[Ints, Ints, Floats],
+    prices: Floats,
     residual: Floats,
     effect: Floats,
     sweeps: int,
@@ -117,29 +150,20 @@ def _relax(
     """Successive over-relaxation. A link's stiffness is the product of its ends' ``pull``."""
     offset, neighbour, pull = links
     first_entry, row, weight = loadings
-    slope = np.empty(_N_SMOOTHERS, np.float32)
-    curvature = np.empty(_N_SMOOTHERS, np.float32)
+    roughness, size = row_of(prices, 0), row_of(prices, 1)
     for _ in range(sweeps):
         for node in range(len(effect)):
-            stiffness = np.float32(0)
-            for lane in range(_N_SMOOTHERS):
-                slope[lane] = 0
+            stiffness, around = np.float32(0), size * 0
             for end in range(offset[node], offset[node + 1]):
-                other = neighbour[end]
-                link = pull[node] * pull[other]
-                stiffness += link
-                for lane in range(_N_SMOOTHERS):
-                    slope[lane] += link * effect[other, lane]
-            for lane in range(_N_SMOOTHERS):
-                curvature[lane] = _ROUGHNESS[lane] * stiffness + _SIZE[lane]
-                slope[lane] = _ROUGHNESS[lane] * slope[lane] - curvature[lane] * effect[node, lane]
+                stiffness += pull[neighbour[end]]
+                around += row_of(effect, neighbour[end]) * pull[neighbour[end]]
+            curvature = roughness * (stiffness * pull[node]) + size
+            slope = roughness * around * pull[node] - curvature * row_of(effect, node)
             for entry in range(first_entry[node], first_entry[node + 1]):
-                for lane in range(_N_SMOOTHERS):
-                    slope[lane] += weight[entry, lane] * residual[row[entry], lane]
-                    curvature[lane] += weight[entry, lane] * weight[entry, lane]
-            for lane in range(_N_SMOOTHERS):
-                slope[lane] *= _OVERSHOOT / curvature[lane]
-                effect[node, lane] += slope[lane]
+                slope += row_of(weight, entry) * row_of(residual, row[entry])
+                curvature += row_of(weight, entry) * row_of(weight, entry)
+            step = slope * _OVERSHOOT / curvature
+            set_row(effect, node, row_of(effect, node) + step)
             for entry in range(first_entry[node], first_entry[node + 1]):
-                for lane in range(_N_SMOOTHERS):
-                    residual[row[entry], lane] -= weight[entry, lane] * slope[lane]
+                left = row_of(residual, row[entry]) - row_of(weight, entry) * step
+                set_row(residual, row[entry], left)

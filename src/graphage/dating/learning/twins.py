@@ -12,6 +12,7 @@ from graphage.arrays import Floats, Ints
 from graphage.structure.graph import Graph
 
 _MOST_LOOKUPS = 1.5e6
+_HUB, _EDGE = range(2)
 
 
 class Twins:
@@ -25,7 +26,10 @@ class Twins:
         limit = np.searchsorted(np.cumsum(n_by_degree * np.arange(len(n_by_degree))), _MOST_LOOKUPS)
         used = np.flatnonzero((lesser > 0) & (lesser < limit))
         used = used[np.argsort(ends[used, 1], kind="stable")]
-        self._sums = _carry(*graph.adjacency, overlap, ends[used], share[used].astype(np.float32))
+        self._sums = np.zeros((graph.n_edges, 4), np.float32)
+        beside, found = np.full((graph.n_nodes, 2), -1, np.int32), np.empty(limit, np.int32)
+        dated = ends[used], share[used].astype(np.float32)
+        _carry(*graph.adjacency, overlap, *dated, beside, found, self._sums)
 
     def describe(self, rows: Ints, guess: Floats) -> Floats:
         """A column for each edge: how much such dates weigh, and how far they are from a guess."""
@@ -40,28 +44,35 @@ class Twins:
 
 @numba.njit(cache=True, nogil=True)
 def _carry(
-    offset: Ints, neighbour: Ints, incident: Ints, overlap: Floats, ends: Ints, share: Floats
-) -> Floats:
+    offset: Ints,
+    neighbour: Ints,
+    incident: Ints,
+    overlap: Floats,
+    ends: Ints,
+    share: Floats,
+    beside: Ints,
+    found: Ints,
+    sums: Floats,
+) -> None:
     """Sum weights and weighted shares, for the overlap's second power and for its eighth.
 
     The dated edges' ``ends`` are the lesser and then the hub, with each hub's edges together.
     """
-    sums = np.zeros((len(overlap), 4), np.float32)
-    beside, to_hub = np.full(len(offset), -1, np.int32), np.zeros(len(offset), np.int32)
     for dated in range(len(ends)):
-        lesser, hub = ends[dated, 0], ends[dated, 1]
+        lesser, hub, n_found = ends[dated, 0], ends[dated, 1], 0
         if dated == 0 or hub != ends[dated - 1, 1]:
             for end in range(offset[hub], offset[hub + 1]):
-                beside[neighbour[end]], to_hub[neighbour[end]] = hub, incident[end]
+                beside[neighbour[end], _HUB], beside[neighbour[end], _EDGE] = hub, incident[end]
+        # Listing the triangles first spares a branch that cannot be guessed.
         for end in range(offset[lesser], offset[lesser + 1]):
-            third = neighbour[end]
-            if beside[third] != hub or third in (hub, lesser):
-                continue
-            for edge, opposite in ((incident[end], to_hub[third]), (to_hub[third], incident[end])):
+            third, found[n_found] = neighbour[end], end
+            n_found += (beside[third, _HUB] == hub) & (third != hub) & (third != lesser)
+        for index in range(n_found):
+            own, to_hub = incident[found[index]], beside[neighbour[found[index]], _EDGE]
+            for edge, opposite in ((own, to_hub), (to_hub, own)):
                 loose = overlap[opposite] * overlap[opposite]
                 close = (loose * loose) * (loose * loose)
                 sums[edge, 0] += loose
                 sums[edge, 1] += loose * share[dated]
                 sums[edge, 2] += close
                 sums[edge, 3] += close * share[dated]
-    return sums
