@@ -19,6 +19,7 @@ from typing import Any
 
 import numba
 from numba.core import caching, config, dispatcher
+from numba.core.runtime.nrt import rtsys
 from numba.misc.appdirs import user_cache_dir
 
 _PACKAGE = Path(__file__).parent
@@ -109,7 +110,9 @@ class _KernelCache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # numba would first import its whole compiler, which takes a third of a short command.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # a damaged pickle can raise anything
             with suppress(OSError):
                 self.flush()

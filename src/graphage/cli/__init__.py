@@ -1,5 +1,6 @@
 """The command line: it parses, calls the library and prints."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -25,6 +26,7 @@ _COMMANDS: list[str] = [
     "changes",
 ]
 _PARALLEL = ("date", "fit", "evaluate", "changes")
+_OBJECTS_BETWEEN_SCANS = 20_000
 
 
 def _build_app() -> App:
@@ -47,9 +49,19 @@ def _build_app() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code: 1 for bad input, 2 for bad usage."""
-    tokens = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments is not None:
+        return _run(list(arguments), own_process=False)
+    # Libraries make many objects that last, and scanning them for garbage takes a fifth of a run.
+    gc.set_threshold(_OBJECTS_BETWEEN_SCANS)
+    try:
+        return _run(sys.argv[1:], own_process=True)
+    finally:
+        gc.freeze()
+
+
+def _run(tokens: list[str], *, own_process: bool) -> int:
     does_work = bool(tokens) and not {"--help", "-h", "--version"} & set(tokens)
-    display = showing_progress(own_process=arguments is None) if does_work else nullcontext()
+    display = showing_progress(own_process=own_process) if does_work else nullcontext()
     try:
         with interruptible(), display:
             _build_app()(tokens)
