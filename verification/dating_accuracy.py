@@ -8,6 +8,8 @@ intervals   90% intervals cover 88 to 92% from 1,000 edges; the expected correla
             of the achieved one at 100,000
 roots       95% root sets hold the oldest node at least 93% of the time
 kernels     for gamma from -10 to 10, the score is within 3 standard errors of onion's or above it
+dense       with b from 0.02 to 0.3 and a falling kernel, 90% intervals cover 88 to 92% of edges and
+            85 to 95% of nodes, the promise is within 0.02, and gamma's 95% intervals cover 90%
 million     at least 97.5% of the ceiling at 1,000,000 and 300,000 edges (only when named)
 """
 
@@ -19,10 +21,13 @@ from checks import Run
 
 import graphage
 from graphage.parallel import run_each
+from graphage.posterior.base import first_ranks
 from graphage.posterior.swaps.posterior import SwapPosterior
 from graphage.structure.graph import Graph
 
 SETTINGS = [(-1, 1), (0, 1), (1, 1), (0, 0.75), (1, 0.75), (0.5, 0.5)]
+# gamma, b, edges, graphs
+DENSE = [(-3, 0.02, 1000, 60), (-1, 0.02, 1000, 60), (-6, 0.2, 3000, 16), (-3, 0.1, 10_000, 6)]
 
 
 def shuffled(network):
@@ -108,6 +113,31 @@ def kernels(run):
                     run.check(f"{name}: coverage", covered.mean(), 0.88, 0.92, 0.005)
 
 
+def dense(run):
+    def measure(edges, truth, _):
+        history = graphage.date(edges, check=False)
+        first = first_ranks(history.posterior.graph, truth)
+        low, high = history.node_ranks.interval
+        return (
+            coverage(history, truth),
+            np.mean((low <= first) & (first <= high)),
+            history.expected_correlation - score(history.rank, truth),
+            history.gamma,
+            history.diagnostics["gamma_standard_error"],
+        )
+
+    covered = []
+    # With few nodes, all of a graph's errors move together, so it takes more graphs.
+    for gamma, b, size, count in DENSE[-1:] if run.quick else DENSE:
+        found = over_graphs(run, measure, gamma, b, size, run.count(count, 1))
+        (edges, nodes, excess), name = found[:3].mean(axis=1), f"{size:,} edges, ({gamma}, {b})"
+        run.check(f"{name}: coverage", edges, 0.88, 0.92, 0.01)
+        run.check(f"{name}: coverage of nodes", nodes, 0.85, 0.95, 0.02)
+        run.check(f"{name}: expected less achieved", excess, -0.02, 0.02, 0.005)
+        covered += list(np.abs(found[3] - gamma) <= 1.96 * found[4])
+    run.check_share("dense graphs: gamma covered", covered, 0.9, 1)
+
+
 def run_parts(description, *functions):
     """Run the parts that are named, or else all but the last."""
     parts = {part.__name__: part for part in functions}
@@ -120,4 +150,4 @@ def run_parts(description, *functions):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, ceiling, intervals, roots, kernels, million)
+    run_parts(__doc__, ceiling, intervals, roots, kernels, dense, million)

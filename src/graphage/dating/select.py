@@ -134,7 +134,9 @@ def _by_attachment(evidence: Evidence, rng: np.random.Generator) -> Dating:
         and (model.weighs_trees_equally or is_large_and_affine)
     ):
         return METHODS["exact"].run(evidence, rng)
-    if model.kernel.gamma < THIN:
+    if model.freezes_swaps:
+        largest_for_swaps = 2 * _TINY
+    elif model.kernel.gamma < THIN:
         largest_for_swaps = _SMALL // 3
     elif model.b < DENSE:
         largest_for_swaps = 5 * _SMALL

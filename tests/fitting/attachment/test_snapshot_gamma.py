@@ -11,8 +11,9 @@ from graphage.structure.graph import Graph
     ("gamma", "b", "size", "method"),
     [
         (0.5, 0.7, 1500, "stochastic EM"),
-        (-1, 0.6, 1500, "stochastic EM"),
-        (-5, 0.8, 1500, "degree likelihood"),
+        (-1, 0.6, 1500, "matched to simulations"),
+        (-3, 0.1, 8000, "matched to simulations"),
+        (-5, 0.9, 1500, "degree likelihood"),
         (0.5, 0.7, 50_000, "degree likelihood"),
         (1.5, 0.8, 20_000, "stochastic EM on birth times"),
     ],
@@ -35,10 +36,19 @@ def test_the_error_belongs_to_the_graph_and_not_to_the_chains_luck():
 
 
 def test_errors_hold_where_few_nodes_share_many_edges():
-    rng = np.random.default_rng(5)
-    for gamma in -1, -1, -1, 0, 0:
-        found = estimate_gamma(Graph.of(Attachment(gamma, 0.03).grow(500, rng)), rng)
-        assert abs(found.gamma - gamma) < 3 * found.standard_error
+    rng, gammas = np.random.default_rng(5), np.repeat([-6, -3, -1, 0], 6)
+    graphs = (Graph.of(Attachment(gamma, 0.03).grow(800, rng)) for gamma in gammas)
+    found, errors = np.transpose([estimate_gamma(graph, rng)[:2] for graph in graphs])
+    assert 0.5 < np.sqrt(np.nanmean(((found - gammas) / errors) ** 2)) < 1.6
+    assert np.median(np.abs(found - gammas)) < 0.3
+
+
+def test_a_graph_without_its_loops_and_repeats_is_judged_by_its_degrees():
+    rng = np.random.default_rng(0)
+    edges = np.unique(np.sort(rng.integers(80, size=(1000, 2))), axis=0)
+    found = estimate_gamma(Graph.of(edges[edges[:, 0] != edges[:, 1]]), rng)
+    assert found.method == "degree likelihood"
+    assert found.gamma < 0
 
 
 @pytest.mark.parametrize("size", [6, 400, 9000])

@@ -5,6 +5,7 @@ from multigraphs import count_starts
 
 from graphage.models.attachment import Attachment, grow_to_plan
 from graphage.posterior import lanes
+from graphage.posterior.base import first_ranks
 from graphage.posterior.births.calibrated import CalibratedPosterior
 from graphage.posterior.births.posterior import BirthPosterior, Schedule
 from graphage.posterior.swaps.posterior import SwapPosterior
@@ -80,13 +81,14 @@ def test_rising_kernels_need_no_correction(gamma, b):
     assert score > correlation(onion_ranks(graph), truth)
 
 
-def test_dense_graphs_under_a_steep_kernel_are_calibrated_on_average():
-    # Here all of a graph's errors move together, so one graph's coverage strays by 0.05.
-    rng, truth, covered = np.random.default_rng(3), np.arange(20_000), []
-    for _ in range(4):
-        graph = Graph.of(Attachment(-8, 0.3).grow(len(truth), rng))
-        found = CalibratedPosterior(graph, Attachment(-8, 0.3), rng)
-        low, high = found.edges.interval
-        covered.append(np.mean((low <= truth) & (truth <= high)))
-        assert correlation(found.edges.mean, truth) > correlation(onion_ranks(graph), truth)
-    assert np.mean(covered) == pytest.approx(0.9, abs=0.025)
+@pytest.mark.parametrize("roots", [None, [0]])
+def test_dense_graphs_under_a_steep_kernel_are_calibrated(roots):
+    rng, truth, model = np.random.default_rng(3), np.arange(20_000), Attachment(-4, 0.15)
+    graph = Graph.of(model.grow(len(truth), rng), roots)
+    found = CalibratedPosterior(graph, model, rng)
+    for ranks, true in (found.edges, truth), (found.nodes(rng), first_ranks(graph, truth)):
+        low, high = ranks.interval
+        assert np.mean((low <= true) & (true <= high)) == pytest.approx(0.9, abs=0.04)
+    score = correlation(found.edges.mean, truth)
+    assert score > correlation(onion_ranks(graph), truth)
+    assert found.expected_correlation == pytest.approx(score, abs=0.015)

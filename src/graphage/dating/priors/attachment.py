@@ -81,6 +81,11 @@ class AttachmentModel:
         return FALLING <= self.kernel.gamma <= CONDENSING
 
     @property
+    def freezes_swaps(self) -> bool:
+        """Whether so many edges tie each node to its birth that chains agree without mixing."""
+        return self.b < DENSE and self.kernel.gamma < 0.25 - 2 * self.b  # on simulations
+
+    @property
     def weighs_trees_equally(self) -> bool:
         """Whether all of a tree's histories are equally likely, as on any path or star."""
         is_affine = self.kernel.gamma in (0, 1) and not self.kernel.spread

@@ -17,14 +17,15 @@ from graphage.fitting.attachment.order_likelihood import (
     OrderLikelihood,
     maximise,
 )
+from graphage.fitting.attachment.simulated_gamma import gamma_from_twins
 from graphage.posterior.births.chain import rough_times
 from graphage.posterior.starts import date_levels, nearest_history
 from graphage.posterior.swaps.chain import SwapChain, independent_starts, rules_for
 from graphage.structure.graph import Graph
 
-_THIN = -2.0
-_SOON_MIXED = 150  # edges
-_MOST_CARRIED = 0.1
+_MANY_LOOPS = 0.02  # of the closures
+_THIN = -2.0  # below this gamma, even a tree's histories move too slowly for EM
+_NEVER_FROZEN, _SOON_MIXED = 40, 150  # edges
 _UNINFORMED = 1e-6
 _BIRTH_STEPS = 2
 _BIRTH_ERROR = 0.02  # what the birth chain's approximation above gamma = 1 adds, on simulations
@@ -50,14 +51,6 @@ class SnapshotGamma(NamedTuple):
         return 0.0 if math.isnan(self.standard_error) else self.standard_error
 
 
-class _BoundedByDegrees(SnapshotGamma):
-    """An estimate whose error is an upper bound, too wide to carry whole into the ranks."""
-
-    @property
-    def spread(self) -> float:
-        return min(super().spread, _MOST_CARRIED)
-
-
 def estimate_b(graph: Graph) -> float:
     """The share of edges that brought a new node, leaving out each component's first."""
     n_steps = graph.n_edges - graph.n_components
@@ -72,22 +65,20 @@ def estimate_gamma(
     That is as good for dating. ``thorough`` samples longer, and up to a larger size.
     """
     estimate, method = gamma_from_degrees(graph.degree), "degree likelihood"
-    result = SnapshotGamma
     # Above 1 the degrees overstate gamma, by about as much again.
     guess = min(estimate.gamma, (1 + estimate.gamma) / 2)
     is_condensed = estimate.gamma > 1 + estimate.information**-0.5
-    if estimate.gamma < _THIN:
-        largest_for_em = _SOON_MIXED  # a thin graph's histories move too slowly beyond this
-    else:
-        largest_for_em = 30_000 if thorough and not is_condensed else 2000
-    if graph.n_edges <= largest_for_em:
+    is_small = graph.n_edges <= (30_000 if thorough and not is_condensed else 2000)
+    is_frozen = _has_frozen_births(graph, guess)
+    is_matched = is_frozen and (is_small or _has_long_runs(graph))
+    if is_matched and (matched := gamma_from_twins(graph, estimate, rng, thorough=thorough)):
+        estimate, method = matched, "matched to simulations"
+    elif graph.n_edges <= _SOON_MIXED or (is_small and guess >= _THIN and not is_frozen):
         levels = date_levels(dates, graph.n_edges)
         n_sweeps = int(np.clip((10_000 if thorough else 3000) // graph.n_edges, 3, 30))
         guessed = GammaEstimate(min(guess, 2.0), estimate.information)
         estimate = _stochastic_em(graph, guessed, rng, levels, n_sweeps)
         method = "stochastic EM"
-        if _hides_information(graph, estimate.gamma) and estimate.information > guessed.information:
-            estimate, result = GammaEstimate(estimate.gamma, guessed.information), _BoundedByDegrees
     elif is_condensed and guess - 1 < _BIRTH_ERROR / 2:  # so near to 1 that EM would do no better
         estimate = GammaEstimate(guess, 1 / (1 / estimate.information + (guess - 1) ** 2))
     elif is_condensed:
@@ -95,17 +86,24 @@ def estimate_gamma(
     elif not estimate.at_bound:
         estimate = allowing_for_dependence(estimate, estimate_b(graph), rng)
     has_error = estimate.information > _UNINFORMED and not estimate.at_bound
-    return result(estimate.gamma, estimate.information**-0.5 if has_error else math.nan, method)
+    error = estimate.information**-0.5 if has_error else math.nan
+    return SnapshotGamma(estimate.gamma, error, method)
 
 
-def _hides_information(graph: Graph, gamma: float) -> bool:
-    """Whether swaps move births so slowly that the chain takes them as known, on simulations.
-
-    It then overstates the information, and only that of the degrees can be vouched for.
-    """
+def _has_frozen_births(graph: Graph, gamma: float) -> bool:
+    """Whether swaps move births so slowly that EM would take them as known, on simulations."""
     edges_per_node = graph.n_edges / graph.n_nodes
     is_slow = (gamma < -0.5 and edges_per_node > 1.25) or (gamma < 0.5 and edges_per_node > 8)
-    return is_slow and graph.n_edges > _SOON_MIXED
+    return is_slow and graph.n_edges > _NEVER_FROZEN and graph.n_nodes > 1
+
+
+def _has_long_runs(graph: Graph) -> bool:
+    """Whether single nodes often held much of the weight, which ties the degrees together.
+
+    A closure is a loop with the sum of the nodes' squared chances, so loops measure just that.
+    """
+    n_loops = np.count_nonzero(np.equal(*graph.edges.T))
+    return bool(n_loops > _MANY_LOOPS * graph.n_closures)
 
 
 def _em_by_births(graph: Graph, gamma: float, rng: np.random.Generator) -> GammaEstimate:

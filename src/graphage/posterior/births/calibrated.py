@@ -6,6 +6,7 @@ they show how far to trust it.
 """
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,23 +14,26 @@ from graphage import parallel
 from graphage.arrays import Flags, Floats
 from graphage.models.attachment import Attachment
 from graphage.models.directed import DirectedAttachment
-from graphage.posterior.base import Marginals, oldest_node_chances, ranks_of
-from graphage.posterior.beta import widening_to_cover
+from graphage.posterior.base import Marginals, first_ranks, oldest_node_chances, ranks_of
+from graphage.posterior.births.correction import Cases, Correction, Guesses
 from graphage.posterior.births.posterior import BirthPosterior, Schedule, is_dense
 from graphage.posterior.steps import UNDIRECTED, Steps
-from graphage.ridge import Ridge
 from graphage.structure.graph import Graph
 
 _TWIN_EDGES = 40_000
 _LARGEST_TWIN = 200_000
 _MOST_TWINS = 20
-_MOST_CALIBRATED = 20_000
 _FROZEN = -3.5  # gamma
 _ROOT_TWIN_EDGES = 3000
 
 
+class _Twin(NamedTuple):
+    edges: Cases
+    nodes: Cases
+
+
 class CalibratedPosterior(BirthPosterior):
-    """Mean ranks blended with the onion's, and intervals widened to cover 90% on the twins."""
+    """Mean ranks blended with the onion's, and intervals as wide as the misses on the twins."""
 
     def __init__(
         self,
@@ -46,34 +50,23 @@ class CalibratedPosterior(BirthPosterior):
         work = max(graph.n_edges, n_twins * size)
         schedule = Schedule.affordable(work, gamma, is_dense=is_dense(graph))
         super().__init__(graph, gamma, rng, schedule=schedule, steps=steps, start=start)
-        self._fitted = model
-        twins = np.concatenate(self._twins(size, n_twins, rng), axis=1)
-        (truth, mean, variance), leads = twins[:3], twins[3:]
-        # The penalty keeps the correction at 0 where the twins have nothing to order.
-        self._blend = Ridge(leads).fit(truth - mean, 1.0)
-        mean = self._blended(mean, leads)
-        unexplained = max(float(np.mean((truth - mean) ** 2 - variance)), 0.0)
-        self._floor, self._widening = unexplained / float(np.mean(mean * (1 - mean))), 1.0
-        some = slice(None, None, 1 + len(truth) // _MOST_CALIBRATED)
-        mean, variance = mean[some], self._widened(mean, variance)[some]
-        self._widening = widening_to_cover(
-            truth[some],
-            lambda by: (mean, np.minimum(by * variance, mean * (1 - mean) / 2)),
-            0.01,
-            100,
-        )
-
-        mean, variance = self.edges.as_shares()
-        # The onion knows nothing of a start, or of a root, which says little where pieces merge.
-        if start is None and (model.directed or not len(graph.roots)):
-            mean = self._blended(mean, _leads(self))
-        self.edges = Marginals.from_shares(mean, self._widened(mean, variance), graph.n_edges)
+        self._fitted, self._uncorrected = model, self.edges
+        # Where pieces merge, a root says little. Twins have no start, and only one component.
+        self._has_root = len(graph.roots) > 0 and not model.directed
+        is_like_twins = start is None and not (self._has_root and graph.n_components > 1)
+        # A rooted tree's parents must stay before their children.
+        self._moves_means = is_like_twins and not (self._has_root and graph.is_tree)
+        twins = self._twins(size, n_twins, rng)
+        self._twin_nodes = [twin.nodes for twin in twins]
+        self._correction = Correction([twin.edges for twin in twins], moves_means=self._moves_means)
+        self.edges = Marginals.from_shares(*self._correction(_edge_guesses(self)), graph.n_edges)
         self.diagnostics["calibration_edges"] = n_twins * size
-        self.diagnostics["calibration_widening"] = self._widening**0.5
+        widening = self.edges.variance.mean() / self._uncorrected.as_shares().variance.mean()
+        self.diagnostics["calibration_widening"] = float(widening**0.5 / graph.n_edges)
 
-    def _twins(self, size: int, count: int, rng: np.random.Generator) -> list[Floats]:
+    def _twins(self, size: int, count: int, rng: np.random.Generator) -> list[_Twin]:
         return parallel.run_each(
-            partial(_date_twin, self._fitted, size, self.schedule),
+            partial(_date_twin, self._fitted, size, self.schedule, self._has_root),
             rng.spawn(count),
             description="Calibrating on simulations",
         )
@@ -86,26 +79,20 @@ class CalibratedPosterior(BirthPosterior):
         from scipy.special import stdtr
 
         twins = self._twins(min(self.graph.n_edges, _ROOT_TWIN_EDGES), _MOST_TWINS, rng)
-        estimates = [self._blended(twin[1], twin[3:]) for twin in twins]
+        estimates = [self._correction(twin.edges.guesses).mean for twin in twins]
         place = np.log([np.sum(mean < mean[0]) + 0.5 for mean in estimates])
         limits = np.log(np.arange(1, self.graph.n_edges + 1)) - place.mean()
         weight = np.diff(stdtr(len(twins) / 2, limits / max(place.std(ddof=1), 0.5)), prepend=0)
         return oldest_node_chances(self.graph, self.graph.pooled(weight[ranks_of(self.edges.mean)]))
-
-    def _blended(self, mean: Floats, leads: Floats) -> Floats:
-        return np.clip(mean + self._blend @ leads, mean / 2, (1 + mean) / 2)
-
-    def _widened(self, mean: Floats, variance: Floats) -> Floats:
-        widest = mean * (1 - mean)
-        return np.minimum(self._widening * (variance + self._floor * widest), widest / 2)
 
     @property
     def expected_correlation(self) -> float:
         return self.edges.self_correlation
 
     def _inner_nodes(self) -> Marginals:
-        mean, variance = super()._inner_nodes().as_shares()
-        return Marginals.from_shares(mean, self._widened(mean, variance), self.graph.n_edges)
+        guesses = _node_guesses(self, self._uncorrected, super()._inner_nodes())
+        corrected = Correction(self._twin_nodes, moves_means=self._moves_means)(guesses)
+        return Marginals.from_shares(*corrected, self.graph.n_edges)
 
 
 def _engine_terms(model: Attachment | DirectedAttachment, n_edges: int) -> tuple[float, Steps]:
@@ -114,12 +101,12 @@ def _engine_terms(model: Attachment | DirectedAttachment, n_edges: int) -> tuple
     return 1.0, Steps.of(model, n_edges)
 
 
-def _leads(found: BirthPosterior) -> Floats:
+def _edge_guesses(found: BirthPosterior) -> Guesses:
     """The directions of correction: the onion, the ends' degrees, and the edges beside each one.
 
     None of them moves the average rank.
     """
-    graph, mean, onion = found.graph, found.edges.as_shares().mean, found.onion_shares()
+    graph, (mean, variance), onion = found.graph, found.edges.as_shares(), found.onion_shares()
     ends = graph.degree[graph.edges].T
     low, high = 1 / np.minimum(*ends), 1 / np.maximum(*ends)
     leads = [mean, onion - mean, low, high, low**2, high**2, low * high, (low * high) ** 2]
@@ -128,15 +115,34 @@ def _leads(found: BirthPosterior) -> Floats:
         one, other = (np.bincount(graph.edges.ravel(), guess.repeat(2))[graph.edges].T) / ends
         leads += [(one + other) / 2 - guess, np.abs(one - other)]
     table = np.array(leads, np.float32)
-    return table - table.mean(axis=1, keepdims=True, dtype=float).astype(np.float32)
+    table -= table.mean(axis=1, keepdims=True, dtype=float).astype(np.float32)
+    return Guesses(mean, variance, onion, table)
+
+
+def _node_guesses(found: BirthPosterior, edges: Marginals, nodes: Marginals) -> Guesses:
+    """The same for the inner nodes, from their degrees and their first and average edges."""
+    graph, inner, (mean, variance) = found.graph, found._model.nodes, nodes.as_shares()
+    onion, thinness = found.onion_shares(), 1 / graph.degree[inner]
+    leads = [np.ones(len(inner)), mean, thinness, thinness**2, thinness * mean]
+    for guess in (edges.as_shares().mean, onion):
+        first = first_ranks(graph, guess)[inner]
+        leads += [first, np.bincount(graph.edges.ravel(), guess.repeat(2))[inner] * thinness]
+    return Guesses(mean, variance, first, np.array(leads, np.float32))
 
 
 def _date_twin(
-    model: Attachment | DirectedAttachment, size: int, schedule: Schedule, rng: np.random.Generator
-) -> Floats:
-    """Rows of true time and of the chain's mean and variance, from 0 to 1, and then the leads."""
+    model: Attachment | DirectedAttachment,
+    size: int,
+    schedule: Schedule,
+    has_root: bool,
+    rng: np.random.Generator,
+) -> _Twin:
     gamma, steps = _engine_terms(model, size)
-    twin = Graph.of(model.grow(size, rng))
+    twin = Graph.of(model.grow(size, rng), np.arange(int(has_root)))
     found = BirthPosterior(twin, gamma, rng, schedule=schedule, steps=steps)
-    truth, leads = (np.arange(size) + 0.5) / size, _leads(found)
-    return np.array([truth, *found.edges.as_shares(), *leads])
+    truth = (np.arange(size) + 0.5) / size
+    nodes = _node_guesses(found, found.edges, found._inner_nodes())
+    return _Twin(
+        Cases(truth, _edge_guesses(found)),
+        Cases(first_ranks(twin, truth)[found._model.nodes], nodes),
+    )
