@@ -14,6 +14,7 @@ from functools import partial
 
 import numpy as np
 from dating_accuracy import coverage, run_parts, score
+from scipy.stats import sem
 
 import graphage
 from graphage import Attachment, DirectedAttachment
@@ -60,8 +61,25 @@ def accepted(run):
         run.check_share(f"{size:,} edges, undirected (1, 0.75): taken", taken, 0, 0.1)
 
 
+def with_direction(edges):
+    return graphage.date(edges, directed=True, method="directed", check=False)
+
+
+def gain_by_direction(edges, truth, _):
+    without = graphage.date(edges, check=False)
+    return score(with_direction(edges).rank, truth) - score(without.rank, truth)
+
+
+def settled_gain(run, model, size, gains):
+    """Add graphs, up to six times as many, until the mean gain is three errors from 0."""
+    count = len(gains)
+    while 1 < len(gains) < 6 * count and abs(gains.mean()) < 3 * sem(gains):
+        gains = np.append(gains, over_graphs(run, gain_by_direction, model, size, count))
+    return gains
+
+
 def against_ceiling(model, effort, edges, truth, _):
-    history = graphage.date(edges, directed=True, method="directed", check=False)
+    history = with_direction(edges)
     steps, rng = Steps.of(model, len(edges)), np.random.default_rng(0)
     exact = SwapPosterior(Graph.of(edges), 1.0, rng, effort=effort, steps=steps)
     best = score(exact.edges.mean, truth) / (1 - exact.diagnostics["noise_loss"])
@@ -75,10 +93,11 @@ def ceiling(run, plans=((200, 30, 0), (3000, 5, 1000), (100_000, 1, 160))):
         for setting in SETTINGS[-2:] if run.quick else SETTINGS:
             model = DirectedAttachment(*setting)
             found = over_graphs(run, partial(against_ceiling, model, effort), model, size, count)
-            ours, best, undirected, expected, covered = found.mean(axis=1)
+            ours, best, _, expected, covered = found.mean(axis=1)
+            gains = settled_gain(run, model, size, found[0] - found[2])
             name = f"{size:,} edges, {setting}"
             run.check(f"{name}: {ours:.3f} over {best:.3f}", ours / best, 0.985, np.inf, 0.007)
-            run.check(f"{name}: gain by direction", ours - undirected, 0, 1, 0.005)
+            run.check(f"{name}: gain by direction (of {len(gains)})", gains.mean(), 0, 1, 0.005)
             run.check(f"{name}: coverage", covered, 0.88, 0.92, 0.007)
             if size >= 100_000:
                 run.check(f"{name}: expected less achieved", expected - ours, -0.02, 0.02)
@@ -90,8 +109,7 @@ def million(run):
 
 def roots(run):
     def is_held(edges, _, oldest):
-        history = graphage.date(edges, directed=True, method="directed", check=False)
-        return oldest in history.root_set(0.95)
+        return oldest in with_direction(edges).root_set(0.95)
 
     models = [DirectedAttachment(*setting) for setting in SETTINGS[: run.count(6, 2)]]
     held = [over_graphs(run, is_held, model, 2000, run.count(10, 1)) for model in models]
