@@ -80,11 +80,8 @@ def _rank_columns(dating: Dating, ranks: Marginals) -> dict[str, Any]:
 
 
 def _time_columns(network: Network, dating: Dating, times: Times, known: Floats) -> dict[str, Any]:
-    from graphage.io.times import time_series
+    from graphage.io.times import time_columns
 
-    names = ["time", "time_low", "time_high"] if dating.certainty.has_error_bars else ["time"]
-    unit = network.time_unit
-    if unit == "age":  # the later end is then the smaller number
-        times = Times(times.time, times.high, times.low)
-    columns = {name: time_series(each, unit) for name, each in zip(names, times, strict=False)}
-    return columns | {"dated": ~np.isnan(known[:, 0])}
+    interval = times[1:] if dating.certainty.has_error_bars else ()
+    columns = time_columns(network.time_unit, times.time, interval)
+    return {column.name: column for column in columns} | {"dated": ~np.isnan(known[:, 0])}

@@ -257,9 +257,9 @@ class Fit(Viewable, Mechanisms, view="fit"):
 
 def date_series(times: Floats, unit: TimeUnit) -> "pl.Series":
     """Return times as a column to be read by people, so that Unix times become dates."""
-    from graphage.io.times import time_series
+    from graphage.io.times import time_name, time_series
 
-    return time_series(times, "datetime" if unit == "unix" else unit, "time")
+    return time_series(times, "datetime" if unit == "unix" else unit, time_name(unit))
 
 
 def json_ready(value: Any) -> Any:

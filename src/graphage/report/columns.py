@@ -8,9 +8,13 @@ import polars as pl
 
 from graphage.report.text import figure, shorten_apart, time_writer
 
+TIMES = [stem + end for end in ("", "_low", "_high") for stem in ("time", "time_ago")]
+
 _MEANINGS = {
     "time": "the date or time, as given or else as estimated",
     "time_low, time_high": "the earliest and latest that it could be, with 90% probability",
+    "time_ago": "the age, as given or else as estimated",
+    "time_ago_low, time_ago_high": "the least and most that it could be, with 90% probability",
     "dated": "whether the data gave a date",
     "rank": "the estimated place among the edges, from 0 for the oldest; a node has that of its "
     "first edge",
@@ -63,7 +67,7 @@ def cells(column: pl.Series, most: int) -> list[str]:
     """Write each value of a table's column, in about ``most`` characters at the most."""
     if column.dtype.is_float():
         write = _FORMATS.get(column.name, partial(figure, digits=4))
-        if column.name in ("time", "time_low", "time_high"):
+        if column.name in TIMES:
             write = time_writer(column.to_numpy(), "number")
         return ["" if value is None or math.isnan(value) else write(value) for value in column]
     # Python's own dates end at the years 1 and 9999, so polars writes them.

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from graphage.arrays import Floats, Ints
-from graphage.io.times import time_series
-from graphage.report.columns import cells, meanings
+from graphage.io.times import time_name, time_series
+from graphage.report.columns import TIMES, cells, meanings
 from graphage.report.page import Picture, Replay
 from graphage.report.plots import network as network_plot
 from graphage.report.plots.sketch import Sketch
@@ -24,7 +24,6 @@ _MOST_BYTES = 2_000_000
 # (rows of a table, characters of a label), tried in turn. The last fits whatever the labels are.
 _ALLOWANCES = ((10_000, 300), (5000, 120), (2000, 60), (1000, network_plot.NAME_LENGTH))
 _LABELS = ("node", "source", "target")
-_TIMES = ("time", "time_low", "time_high")
 
 
 def replay(history: "History") -> Replay:
@@ -113,15 +112,16 @@ def _table(
     history: "History", shown: pl.DataFrame, spell: Callable[[Any], str], n_characters: int
 ) -> dict[str, Any]:
     """Columns of text, with the labels first and then the times, which readers come for."""
+    estimate = time_name(history.network.time_unit)
     n_labels = 1 if shown.columns[0] == "node" else 2
     columns = {name: list(map(spell, shown[name].to_list())) for name in shown.columns[:n_labels]}
-    for name in sorted(shown.columns[n_labels:], key=lambda name: name not in _TIMES):
+    for name in sorted(shown.columns[n_labels:], key=lambda name: name not in TIMES):
         column = shown[name]
-        if name in _TIMES and history.network.time_unit == "unix":
+        if name in TIMES and history.network.time_unit == "unix":
             column = time_series(column.to_numpy(), "datetime")
         columns[name] = cells(column, n_characters)
-        if name in _TIMES[1:]:  # a column of dates has no infinity
-            ends = zip(columns[name], columns["time"], strict=True)
+        if name in TIMES and name != estimate:  # a column of dates has no infinity
+            ends = zip(columns[name], columns[estimate], strict=True)
             columns[name] = [end or ("open" if time else "") for end, time in ends]
     return {
         "names": [shorten(name) for name in columns],

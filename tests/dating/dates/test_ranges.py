@@ -113,7 +113,9 @@ def test_ages_come_back_as_ages():
     assert (history.time_low <= history.time).all()
     assert (history.time <= history.time_high).all()
     for name in "time", "time_low", "time_high":
-        assert history.edges[name].to_list() == getattr(history, name).tolist()
+        assert history.edges[name.replace("time", "time_ago")].to_list() == [
+            *getattr(history, name)
+        ]
 
 
 def test_a_month_comes_back_as_days_of_that_month(tmp_path):

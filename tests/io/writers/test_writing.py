@@ -1,6 +1,8 @@
 """What is written reads back the same, in graphage and in other programs."""
 
 import csv
+import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -20,6 +22,7 @@ import graphage
 from graphage import InputError, Network, progress
 from graphage.io.destinations import (
     GRAPH_SUFFIXES,
+    NETWORK_SUFFIXES,
     TABLE_SUFFIXES,
     TREE_SUFFIXES,
     discard_unfinished,
@@ -302,9 +305,40 @@ def test_a_signal_while_a_sheet_is_written_leaves_nothing(tmp_path, monkeypatch)
     assert counts == [3, 0]
 
 
-def test_ages_written_to_gexf_come_back_as_ages(tmp_path):
-    chain = [("a", "b"), ("b", "c"), ("c", "d")]
-    graphage.date(chain, times=[30, 20, 5], ages=True).write(tmp_path / "ages.gexf")
-    again = graphage.read(tmp_path / "ages.gexf")
-    assert graphage.date(again).edges["time"].to_list() == [30, 20, 5]
-    assert graphage.read(tmp_path / "ages.gexf", time="time").time_unit == "number"
+def fossil_tree():
+    tree = [("r", "a"), ("r", "b"), ("a", "c"), ("a", "d"), ("b", "e"), ("b", "f"), ("d", "g")]
+    ages = {"r": 90, "a": 61, "c": 20, "d": 35, "e": 8, "f": 0, "g": 11}
+    return graphage.date(tree, directed=True, node_times=ages, ages=True)
+
+
+def ages_by_target(history):
+    return dict(history.edges.select("target", "time_ago").iter_rows())
+
+
+@pytest.mark.parametrize("suffix", NETWORK_SUFFIXES)
+def test_ages_come_back_as_ages(tmp_path, suffix):
+    history = fossil_tree()
+    history.write(path := tmp_path / f"ages{suffix}")
+    for options in {}, {"ages": True}:
+        again = graphage.date(graphage.read(path, **options))
+        assert ages_by_target(again) == pytest.approx(ages_by_target(history))
+
+
+def test_ages_come_back_from_frames_and_graphs():
+    history = fossil_tree()
+    for data in history.edges, history.to_networkx():
+        assert ages_by_target(graphage.date(data)) == pytest.approx(ages_by_target(history))
+    again = graphage.date(history.edges[:, :2], directed=True, node_times=history.nodes)
+    assert ages_by_target(again) == pytest.approx(ages_by_target(history))
+
+
+def test_an_age_keeps_its_interval_in_trees(tmp_path):
+    history = fossil_tree()
+    low, high = history.nodes.filter(node="b").select("time_ago_low", "time_ago_high").row(0)
+    history.write(tmp_path / "ages.nwk")
+    heights = re.search(r"b\[[^]]*CI=\{(.*?),(.*?)}", (tmp_path / "ages.nwk").read_text())
+    assert [float(each) for each in heights.groups()] == pytest.approx([low, high])
+    history.write(tmp_path / "ages.auspice.json")
+    children = json.loads((tmp_path / "ages.auspice.json").read_text())["tree"]["children"]
+    (node,) = (each for each in children if each["name"] == "b")
+    assert node["node_attrs"]["num_date"]["confidence"] == pytest.approx([-high, -low])

@@ -20,7 +20,7 @@ from graphage.io.time_parsing import ParsedTimes
 from graphage.network import Network, label_array
 
 # A person's birth_date or school year is not when the node joined, so those must be asked for.
-_ARRIVAL_WORDS = {"date", "time", "timestamp", "onset", "of", "num", "start", "created"}
+_ARRIVAL_WORDS = {"date", "time", "timestamp", "onset", "of", "ago", "num", "start", "created"}
 _SPELL_NAMES = ("start", "start time", "time", "timestamp")
 _FROM_SPELLS = "Each {} is dated by the start of its earliest spell."
 

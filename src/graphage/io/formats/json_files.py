@@ -13,13 +13,14 @@ from graphage.io.documents import Document, shown
 from graphage.io.formats.json_graphs import find_graph, json_column, spelled
 from graphage.io.formats.trees import tree_network
 from graphage.io.tables.edge_lists import network_from_table
+from graphage.io.tables.headers import names_ages
 from graphage.io.tables.table import Table
 from graphage.io.time_parsing import parse_numbers, parse_times
 from graphage.network import Network
 
 _PUNCTUATION = re.compile(r"\s*(.?)\s*", re.DOTALL)
 _VALUE = re.compile(r"\S")
-_DATE_KEYS = ["num_date", "date", "time"]
+_DATE_KEYS = ["time_ago", "num_date", "date", "time"]
 
 
 def read_json(document: Document) -> Network:
@@ -166,7 +167,8 @@ def _read_tree(document: Document, top: Any) -> Network:
     key = next(given_keys, keys[0])
     written = json_column([_attribute(node, key) for node in nodes])
     if options.wants_times and written.count():
-        dates = parse_times(written, locate, options.date_format)
+        ages = options.ages is not False and names_ages(key)
+        dates = parse_times(written, locate, options.date_format, ages=ages)
         document.notes.append(f"Dates are from the nodes' {key}.")
     elif options.wants_times and options.time is not None:
         raise InputError(f"No node in {document.name} has the attribute {key!r}; check --time.")

@@ -12,6 +12,7 @@ from graphage.errors import InputError
 from graphage.io.documents import Document, shown
 from graphage.io.formats.newick_syntax import COMMENT, QUOTED, Tree, parse_tree
 from graphage.io.formats.trees import tree_network
+from graphage.io.tables.headers import names_ages
 from graphage.io.time_parsing import ParsedTimes, parse_times
 from graphage.network import Network, counted
 
@@ -22,7 +23,7 @@ _WORD = re.compile(rf"{COMMENT}|({QUOTED}|[=,;]|[^\s=,;\[]+)")
 _SUPPORT = r"^[-+]?[0-9.]+([eE][-+]?[0-9]+)?(/[0-9.]*)*$"
 _TAXLABELS = re.compile(r"\btaxlabels\b", re.IGNORECASE)
 _HYBRID = re.compile(r"([^'#]*)#((?:H|LGT|R)?[0-9]+)")
-_DATE_KEYS = ["date", "num_date", "time", "height"]
+_DATE_KEYS = ["date", "num_date", "time", "time_ago", "height"]
 
 
 def read_newick(document: Document) -> Network:
@@ -199,6 +200,7 @@ def _dates(document: Document, comments: pl.Series, names: list[str | None]) -> 
         found.str.splitn("=", 2).struct[1].str.strip_chars_start().str.strip_chars("\"'"),
         lambda node: f"{document.name}, node {shown(names[node] or node)}",
         options.date_format,
+        ages=options.ages is not False and names_ages(key),
     )
     if key.lower().startswith("height"):
         document.notes.append(f"Times are minus the nodes' {key}= values, so 0 is the latest.")

@@ -1,10 +1,31 @@
 """Times as users write them, and back."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
 from graphage.arrays import Floats
 from graphage.moments import SECONDS_PER_DAY, TimeUnit, ticks_per_second
+
+
+def time_name(unit: TimeUnit) -> str:
+    """The name of a column of times. That of ages says so, to people and to the readers."""
+    return "time_ago" if unit == "age" else "time"
+
+
+def time_columns(
+    unit: TimeUnit, time: Floats, interval: Sequence[Floats] | Floats = ()
+) -> list[pl.Series]:
+    """Return columns for times, and for the earliest and latest that they could be, if given.
+
+    >>> columns = time_columns("age", np.array([-5.0]), np.array([[-7.0], [-4.0]]))
+    >>> pl.DataFrame(columns).to_dicts()
+    [{'time_ago': 5.0, 'time_ago_low': 4.0, 'time_ago_high': 7.0}]
+    """
+    ends = interval[::-1] if unit == "age" else interval
+    named = zip(("", "_low", "_high"), (time, *ends), strict=False)
+    return [time_series(times, unit, time_name(unit) + end) for end, times in named]
 
 
 def time_series(times: Floats, unit: TimeUnit, name: str = "") -> pl.Series:

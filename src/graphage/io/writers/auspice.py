@@ -11,7 +11,7 @@ from graphage.arrays import Floats
 from graphage.errors import InputError
 from graphage.io.labels import distinct_text
 from graphage.io.times.dates import to_decimal_years
-from graphage.io.writers.trees import HungTree, as_numbers, bracket
+from graphage.io.writers.trees import HungTree, bracket
 from graphage.moments import is_calendar
 from graphage.network import Network
 
@@ -23,14 +23,13 @@ def auspice_text(network: Network, edges: pl.DataFrame, nodes: pl.DataFrame) -> 
     """
     tree = HungTree.of(network, edges, nodes)
     attributes: list[dict[str, Any]] = [{} for _ in range(network.n_nodes)]
-    has_dates = tree.key == "time" and tree.dates is not None
-    if not has_dates and (network.lengths is None or np.isnan(network.lengths).any()):
+    if not tree.is_timed and (network.lengths is None or np.isnan(network.lengths).any()):
         raise InputError(
             "Auspice needs a date for every node, or branch lengths; give some dates with "
             "--node-times, or write .nwk instead."
         )
     colourings = _add_traits(network, attributes)
-    if has_dates:
+    if tree.is_timed:
         _add_dates(network, tree, attributes)
         colourings.insert(0, {"key": "num_date", "title": "Date", "type": "continuous"})
     if network.lengths is not None and not np.isnan(network.lengths).any():
@@ -56,12 +55,11 @@ def _add_dates(network: Network, tree: HungTree, attributes: list[dict[str, Any]
         return (to_decimal_years(times) if is_calendar(network.time_unit) else times).tolist()
 
     assert tree.dates is not None
-    ends = (
-        as_numbers(tree.columns[name], network) if name in tree.columns else tree.dates
-        for name in ("time_low", "time_high")
-    )
+    ends = tree.interval(network)
     for found, time, low, high in zip(attributes, *map(in_years, (tree.dates, *ends)), strict=True):
         found["num_date"] = {"value": time} | ({"confidence": [low, high]} if low < high else {})
+        if network.time_unit == "age":  # num_date has to run forwards
+            found[tree.key] = {"value": 0 - time}
 
 
 def _add_traits(network: Network, attributes: list[dict[str, Any]]) -> list[dict[str, str]]:
@@ -72,6 +70,7 @@ def _add_traits(network: Network, attributes: list[dict[str, Any]]) -> list[dict
         is_taken = column.name in (
             "div",
             "num_date",
+            "time_ago",
             "author",
             "url",
             "accession",

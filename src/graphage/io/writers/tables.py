@@ -19,7 +19,7 @@ from graphage.io.destinations import (
     scratch_folder,
 )
 from graphage.io.labels import label_series
-from graphage.io.times import time_series
+from graphage.io.times import time_columns
 from graphage.network import Network, counted
 
 _SHEET_ROWS = 1_048_576
@@ -35,10 +35,10 @@ def edge_table(network: Network) -> pl.DataFrame:
     """
     labels = label_series(network.labels)
     source, target = (labels.gather(ends) for ends in network.edges.T)
-    times = {} if network.times is None else {"time": network.times}
-    if network.time_ranges is not None:
-        times["time_low"], times["time_high"] = network.time_ranges.T
-    columns = [time_series(values, network.time_unit, name) for name, values in times.items()]
+    ranges = () if network.time_ranges is None else network.time_ranges.T
+    columns = (
+        [] if network.times is None else time_columns(network.time_unit, network.times, ranges)
+    )
     if network.weights is not None:
         columns.append(pl.Series("weight", network.weights))
     return pl.DataFrame({"source": source, "target": target}).with_columns(map(_whole, columns))

@@ -9,7 +9,7 @@ from graphage.arrays import Floats, Ints
 from graphage.components import components
 from graphage.errors import InputError
 from graphage.io.labels import distinct_text
-from graphage.io.times import time_series
+from graphage.io.times import time_name, time_series
 from graphage.moments import wait_units
 from graphage.network import Network
 
@@ -35,8 +35,8 @@ class HungTree:
     """A forest hung from its roots. ``order`` lists the nodes with parents first.
 
     ``above`` is the edge to each node's ``parent``. ``dates`` are by the column ``key``, which is
-    ``time`` if every edge has one, or else ``rank``. A node has its own ``columns``, and where it
-    has no value those of the edge above it.
+    that of times if every edge has one, or else ``rank``. A node has its own ``columns``, and where
+    it has no value those of the edge above it.
     """
 
     order: Ints
@@ -50,9 +50,8 @@ class HungTree:
     def of(cls, network: Network, edges: pl.DataFrame, nodes: pl.DataFrame) -> "HungTree":
         """Raises InputError unless the network is a forest."""
         require_tree(network)
-        key = next(
-            (key for key in ("time", "rank") if key in edges and not edges[key].has_nulls()), ""
-        )
+        keys = time_name(network.time_unit), "rank"
+        key = next((key for key in keys if key in edges and not edges[key].has_nulls()), "")
         dates = as_numbers(edges[key], network) if key else None
         order, parent, above = _walk(network, nodes, dates)
         edge_above = pl.Series(above).set(pl.Series(parent < 0), None)
@@ -64,10 +63,25 @@ class HungTree:
             first = np.full(network.n_nodes, np.nan)
             np.fmin.at(first, network.edges.ravel(), dates.repeat(2))
             dates = as_numbers(columns[key], network)
-            if key == "time" and network.node_times is not None:
+            if key != "rank" and network.node_times is not None:
                 dates = np.where(np.isnan(dates), network.node_times, dates)
             dates = np.where(np.isnan(dates), first, dates)
         return cls(order, parent, above, dates, key, columns)
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether the ``dates`` are times."""
+        return self.key.startswith("time")
+
+    def interval(self, network: Network) -> list[Floats]:
+        """The earliest and the latest of each node's date, which are the date if not given."""
+        assert self.dates is not None
+        names = (self.key + end for end in ("_low", "_high"))
+        ends = [
+            as_numbers(self.columns[name], network) if name in self.columns else self.dates
+            for name in names
+        ]
+        return ends[::-1] if network.time_unit == "age" else ends
 
 
 def tree_text(
@@ -82,16 +96,16 @@ def tree_text(
     order, parent, columns, is_root = hung.order, hung.parent, dict(hung.columns), hung.parent < 0
     lengths, note = np.full(network.n_nodes, np.nan), "The tree has no branch lengths."
     if hung.dates is not None:
-        per_unit = wait_units(network.time_unit)[0] if hung.key == "time" else 1
+        per_unit = wait_units(network.time_unit)[0] if hung.is_timed else 1
         lengths = (hung.dates - hung.dates[parent]) / per_unit
         note = f"Branch lengths are differences in {hung.key}{', in days' * (per_unit > 1)}."
     elif network.lengths is not None:
         lengths, note = network.lengths[hung.above], "Branch lengths are those of the input."
     lengths[is_root] = np.nan
+    if hung.dates is not None and hung.is_timed:
+        columns[hung.key] = time_series(hung.dates, network.time_unit)
     if "time" in columns:
         columns = {"date": columns.pop("time"), **columns}
-    if hung.dates is not None and hung.key == "time":
-        columns["date"] = time_series(hung.dates, network.time_unit)
     names = _quoted(distinct_text(network.labels))
     texts = _node_texts(names, columns, _height_intervals(network, hung), lengths)
     trees, tips = bracket(hung, texts, "(", ")")
@@ -118,12 +132,11 @@ def as_numbers(column: pl.Series, network: Network) -> Floats:
 
 def _height_intervals(network: Network, tree: HungTree) -> pl.Series:
     """The intervals as FigTree draws them: back from the last node, in the branches' unit."""
-    if tree.dates is None or tree.key != "time" or "time_low" not in tree.columns:
+    if tree.dates is None or not tree.is_timed:
         return pl.Series([None], dtype=pl.String)
     last, per_unit = tree.dates[tree.order].max(), wait_units(network.time_unit)[0]
     least, most = (
-        pl.Series((last - as_numbers(tree.columns[name], network)) / per_unit).fill_nan(None)
-        for name in ("time_high", "time_low")
+        pl.Series((last - end) / per_unit).fill_nan(None) for end in tree.interval(network)[::-1]
     )
     text = "height_90%_CI={" + least.cast(pl.String) + "," + most.cast(pl.String) + "}"
     return pl.select(pl.when(least < most).then(text)).to_series()

@@ -10,7 +10,7 @@ from graphage.arrays import Floats
 from graphage.errors import InputError
 from graphage.io.formats.spells import AGES_NEGATED
 from graphage.io.labels import distinct_text
-from graphage.io.times import time_series
+from graphage.io.times import time_name, time_series
 from graphage.io.writers.trees import as_numbers
 from graphage.network import Network
 
@@ -49,7 +49,7 @@ def write_gexf(
     ids = _escaped(distinct_text(network.labels))
     _write(stream, _DECLARATION, '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">')
     mode, node_start, edge_start = _starts(network, edges, nodes)
-    if network.time_unit == "age" and "time" in edges and edges["time"].count():
+    if network.time_unit == "age" and "time_ago" in edges and edges["time_ago"].count():
         _write(stream, f"<meta><description>{AGES_NEGATED}</description></meta>")
     _write(stream, f'<graph {mode} defaultedgetype="{_direction(network)}">')
     for owner, frame in [("node", nodes), ("edge", edges)]:
@@ -85,7 +85,8 @@ def _starts(
     network: Network, edges: pl.DataFrame, nodes: pl.DataFrame
 ) -> tuple[str, str | pl.Series, str | pl.Series]:
     """The graph's mode, and each node's and edge's start. No node starts after one of its edges."""
-    key = next((key for key in ("time", "rank") if key in edges and edges[key].count()), None)
+    keys = time_name(network.time_unit), "rank"
+    key = next((key for key in keys if key in edges and edges[key].count()), None)
     if key is None:
         return 'mode="static"', "", ""
     of_edges, is_date = as_numbers(edges[key], network), edges[key].dtype.is_temporal()

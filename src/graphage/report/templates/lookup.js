@@ -17,10 +17,10 @@ function setUpLookup({ tables, drawing }) {
 
   function describe(label) {
     const cell = (name) => tables.nodes.columns[tables.nodes.names.indexOf(name)]?.[rowOf.get(label)];
-    const kind = ["time", "rank"].find(cell);
+    const kind = ["time", "time_ago", "rank"].find(cell);
     if (!kind) return label;
     const [value, low, high] = ["", "_low", "_high"].map((end) => cell(kind + end));
-    const isExact = kind === "time" && cell("dated") === "yes" && low === high;
+    const isExact = kind !== "rank" && cell("dated") === "yes" && low === high;
     const range = low && low !== high ? ` (90%: ${low} to ${high})` : "";
     return `${label}: ${kind === "rank" ? "rank " : isExact ? "" : "about "}${value}${range}`;
   }
