@@ -3,43 +3,30 @@
 import os
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphage import parallel
 from graphage.arrays import Floats, Ints, read_only
 from graphage.dating import summary, tables
-from graphage.dating.certainty import Certainty
-from graphage.dating.dates.known import KnownDates
 from graphage.dating.dates.timeline import Times
 from graphage.dating.descent import Descent
-from graphage.dating.evidence import Evidence
-from graphage.dating.result import Dating
+from graphage.dating.sampled import NODES, TIES, SampledHistories
 from graphage.errors import InputError, require_count
 from graphage.fitting.attachment.snapshot_gamma import estimate_b
 from graphage.fitting.checks.goodness import GoodnessOfFit
 from graphage.io.destinations import NETWORK_SUFFIXES, TABLE_SUFFIXES, check_destination
 from graphage.network import Network, counted
-from graphage.posterior.base import Marginals, Posterior
+from graphage.posterior.base import Marginals
 from graphage.viewable import Viewable
 
 if TYPE_CHECKING:
     import networkx as nx
     import polars as pl
 
-_GUESSED_ROOT = (
-    "The root was chosen as the best fit, with no probability behind it, so there is no root set; "
-    "oldest() lists the nodes near it."
-)
-_MOST_SAMPLED_RANKS = 1_000_000_000
-# Separate random streams, so the order of use changes nothing.
-_NODES, _ROOTS, _PAIRS, _TIES = range(4)
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class History(Viewable, view="history"):
+class History(SampledHistories, Viewable, view="history"):
     """When each edge of a network appeared, and how sure that is.
 
     Ranks run from 0, the oldest, and arrays follow the input's edge order. Where nothing supports
@@ -47,29 +34,10 @@ class History(Viewable, view="history"):
     None, and ``no_certainty`` says why. Costly attributes are computed on first use.
     """
 
-    evidence: Evidence
-    dating: Dating
-    seed: int
-
-    @property
-    def network(self) -> Network:
-        """The data that was dated."""
-        return self.evidence.network
-
-    @property
-    def posterior(self) -> Posterior:
-        """The engine's own answer."""
-        return self.dating.posterior
-
     @property
     def method(self) -> str:
         """The method that ran."""
         return self.dating.method
-
-    @property
-    def certainty(self) -> Certainty:
-        """What the error bars rest on, and why."""
-        return self.dating.certainty
 
     @property
     def check(self) -> GoodnessOfFit | None:
@@ -110,16 +78,6 @@ class History(Viewable, view="history"):
         if self.check is not None:
             found["model_p_value"] = self.check.p_value
         return found
-
-    @property
-    def no_certainty(self) -> str | None:
-        """Why there are no error bars or probabilities, or None if there are."""
-        return None if self.certainty.has_error_bars else self.certainty.reason
-
-    @property
-    def root_is_guessed(self) -> bool:
-        """Whether the method chose a root as the best fit, with no probability behind it."""
-        return len(self.posterior.graph.roots) > len(self.evidence.graph.roots)
 
     @property
     def rank(self) -> Floats:
@@ -174,11 +132,6 @@ class History(Viewable, view="history"):
         """The upper end of each edge's 90% interval in time."""
         return None if self.no_certainty else self._times(2)
 
-    @property
-    def _dates(self) -> KnownDates | None:
-        """The known dates, less any that the method set aside."""
-        return None if self.dating.timeline is None else self.dating.timeline.dates
-
     def _times(self, column: int) -> Floats | None:
         if (times := self.edge_times) is None:
             return None
@@ -196,19 +149,9 @@ class History(Viewable, view="history"):
         return None if timeline is None else timeline.nodes(self.node_ranks)
 
     @cached_property
-    def root_probability(self) -> Floats | None:
-        """Each node's chance of being the oldest, in the order of the network's labels."""
-        if self.no_certainty or self.root_is_guessed:
-            return None
-        chance = self.posterior.root_probability(self._stream(_ROOTS))
-        if self._dates is not None:
-            chance = self._dates.allow_for_later_nodes(chance)
-        return read_only(self.by_label(chance, 0))
-
-    @cached_property
     def node_ranks(self) -> Marginals:
         """The rank of each node that has an edge: its first edge's, unless its date is earlier."""
-        ranks, dates = self.posterior.nodes(self._stream(_NODES)), self._dates
+        ranks, dates = self.posterior.nodes(self._stream(NODES)), self._dates
         if dates is None or np.isnan(dates.nodes).all():
             return ranks
         mean = dates.in_order_of_nodes(ranks.mean)
@@ -247,7 +190,7 @@ class History(Viewable, view="history"):
         """
         graph, rank = self.posterior.graph, self.node_ranks.mean
         last = min(count, len(rank)) - 1
-        nodes = self._stream(_TIES).permutation(len(rank))
+        nodes = self._stream(TIES).permutation(len(rank))
         keys = [rank] if self.node_times is None else [self.node_times.time, rank]
         if self.network.node_times is not None and not np.isnan(keys[0]).any():
             keys.reverse()
@@ -300,70 +243,6 @@ class History(Viewable, view="history"):
             raise InputError("Only a rooted tree has ancestors; name its root with root= (--root).")
         return self._nodes_by_label.slice(self.descent.ancestor(a, b), 1)
 
-    def root_set(self, level: float = 0.95) -> list[Any]:
-        """The fewest labels, likeliest first, that hold the oldest node with this probability."""
-        _require_share("level", level)
-        self._require_certainty()
-        if self.root_is_guessed:
-            raise InputError(_GUESSED_ROOT)
-        chance = np.asarray(self.root_probability)
-        candidates = np.flatnonzero(chance)
-        # Equal chances go in random order, since a label says nothing of age.
-        candidates = self._stream(_ROOTS).permutation(candidates)
-        likeliest = candidates[np.argsort(-chance[candidates], kind="stable")]
-        count = np.searchsorted(np.cumsum(chance[likeliest]), level - 1e-12) + (level > 0)
-        return self.network.labels[likeliest[:count]].tolist()
-
-    def sample(self, n: int, *, seed: int = 0) -> Ints:
-        """Draw ``n`` possible histories, as an (n, edges) array of ranks."""
-        count, n_edges = require_count("n", n), self.network.n_edges
-        self._require_certainty()
-        if count * n_edges > _MOST_SAMPLED_RANKS:
-            raise InputError(
-                f"{count:,} histories of {n_edges:,} edges are too many to hold; draw at most "
-                f"{_MOST_SAMPLED_RANKS // n_edges:,} at a time, each time with another seed."
-            )
-        return self._stack(count, parallel.generator(seed), np.int64)
-
-    def probability_before(self, row_a: int, row_b: int) -> float:
-        """The chance that the edge in ``row_a`` came before the one in ``row_b``."""
-        for row in (row_a, row_b):
-            if not (isinstance(row, Integral) and 0 <= row < self.network.n_edges):
-                last = self.network.n_edges - 1
-                raise InputError(f"There is no row {row!r}; edges are numbered from 0 to {last:,}.")
-        self._require_certainty()
-        if self._dates is not None:
-            one, other = self._dates.levels[[row_a, row_b]]
-            if one[1] < other[0] or other[1] < one[0]:
-                return float(one[1] < other[0])
-        same = self.posterior.graph.representative
-        if row_a == row_b or same[row_a] == same[row_b]:
-            return 0.5 * (row_a != row_b)
-        return float(np.mean(self._draws[:, row_a] < self._draws[:, row_b]))
-
-    def snapshot(self, fraction: float) -> Floats:
-        """Each edge's chance of being present when the network had this share of its edges."""
-        _require_share("fraction", fraction)
-        self._require_certainty()
-        return self.posterior.chance_among_first(
-            round(fraction * self.network.n_edges), lambda: self._draws
-        )
-
-    @cached_property
-    def _draws(self) -> Ints:
-        return self._stack(self.posterior.affordable_draws(), self._stream(_PAIRS), np.int32)
-
-    def _stack(self, count: int, rng: np.random.Generator, kind: type) -> Ints:
-        row = np.dtype((kind, (self.network.n_edges,)))
-        return np.fromiter(self.posterior.draws(count, rng), row, count)
-
-    def _stream(self, purpose: int) -> np.random.Generator:
-        return np.random.default_rng([self.seed, 1 + purpose])
-
-    def _require_certainty(self) -> None:
-        if self.no_certainty:
-            raise InputError(self.no_certainty)
-
     def summary(self) -> str:
         """The finding, and how far to trust it, in plain words."""
         return summary.describe(self.evidence, self.dating)
@@ -405,8 +284,3 @@ class History(Viewable, view="history"):
         if self.correlation_range is not None:
             parts.append("correlation from {:.2f} to {:.2f}".format(*self.correlation_range))
         return f"<History: {', '.join(parts)}>"
-
-
-def _require_share(name: str, value: float) -> None:
-    if not (isinstance(value, int | float | np.number) and 0 <= value <= 1):
-        raise InputError(f"{name} must be a number from 0 to 1, not {value!r}.")
