@@ -101,3 +101,13 @@ def test_suggested_dates_are_shown_and_the_range_is_reported():
     row = result.scores.row(0, named=True)
     assert (row["promised_low"], row["promised_high"]) == result.history.correlation_range
     assert row["correlation"] > 0.7
+
+
+def test_the_promise_is_for_the_edges_that_are_scored():
+    network = graphage.simulate(graphage.Attachment(0, 1), edges=5000, seed=3)
+    degree = np.bincount(network.edges.ravel())
+    times = np.where(degree[network.edges].min(axis=1) == 1, network.times, np.nan)
+    found = graphage.evaluate(network, times=times, methods="exact", gamma=0)
+    row = found.scores.row(0, named=True)
+    assert row["correlation"] < found.history.expected_correlation - 0.3
+    assert row["expected_correlation"] == pytest.approx(row["correlation"], abs=0.06)

@@ -34,7 +34,8 @@ class Evaluation(Viewable, view="evaluation"):
         One row per method: ``correlation`` with the true ranks, ``pairwise_accuracy``,
         ``coverage`` of the 90% intervals and the ``expected_correlation`` that it promised (both
         null if it made no such claim), the engine that ``ran``, and the ends of any
-        ``correlation_range``, as ``promised_low`` and ``promised_high``.
+        ``correlation_range``, as ``promised_low`` and ``promised_high``. All are for the hidden
+        edges.
     histories
         Each method's result, by name.
     true_rank
@@ -205,12 +206,13 @@ def evaluate(
                 like=like if name in ("auto", "pretrained") else None,
             )
             histories[name] = history
-            promised = history.correlation_range or (None, None)
-            rows.append(
-                (name, *truth.score(history, order, hidden[order]), history.method, *promised)
-            )
+            score = truth.score(history, order, hidden[order])
+            promise = scores.promised_on(history, hidden[order])
+            ends = promise.correlation_range or (None, None)
+            rows.append((name, *score, promise.expected_correlation, history.method, *ends))
             update(len(rows) / len(names))
-    columns = {"method": pl.String} | dict.fromkeys(scores.Score._fields, pl.Float64)
+    numbers = *scores.Score._fields, "expected_correlation"
+    columns = {"method": pl.String} | dict.fromkeys(numbers, pl.Float64)
     return Evaluation(
         scores=pl.DataFrame(
             rows,

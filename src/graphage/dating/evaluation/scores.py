@@ -4,12 +4,14 @@ Equal dates share their mean rank, an interval covers when it overlaps the ranks
 a constant estimate has a correlation of 0.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numba
 import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
+from graphage.dating.certainty import Basis, Certainty
 from graphage.dating.dates.known import KnownDates
 from graphage.dating.history import History
 from graphage.structure.ranks import correlation
@@ -19,7 +21,6 @@ class Score(NamedTuple):
     correlation: float
     pairwise_accuracy: float
     coverage: float | None
-    expected_correlation: float | None
 
 
 class Truth:
@@ -44,7 +45,30 @@ class Truth:
             coverage = float(np.mean((low <= self.last[rows]) & (high >= self.first[rows])))
         truth = self.rank[rows]
         accuracy = pairwise_accuracy(estimate, truth)
-        return Score(correlation(estimate, truth), accuracy, coverage, history.expected_correlation)
+        return Score(correlation(estimate, truth), accuracy, coverage)
+
+
+def promised_on(history: History, scored: Flags) -> Certainty:
+    """Carry a promise on all the undated edges over to those that can be scored.
+
+    These may be harder to tell apart than the rest, as the edges to leaves are.
+    """
+    certainty, dates = history.certainty, history.evidence.dates
+    undated = np.ones(len(scored), np.bool_) if dates is None else ~dates.is_dated
+    # Held-out dates are of the same kind as the scored ones.
+    if certainty.basis is Basis.HELD_OUT_DATES or np.array_equal(scored, undated):
+        return certainty
+    on_scored, on_undated = map(history.posterior.expected_correlation_on, (scored, undated))
+
+    def carried(promise: float) -> float:
+        return min(promise * on_scored / on_undated, 1.0) if on_undated else promise
+
+    expected, ends = certainty.expected_correlation, certainty.correlation_range
+    return replace(
+        certainty,
+        expected_correlation=expected and carried(expected),
+        correlation_range=ends and (carried(ends[0]), carried(ends[1])),
+    )
 
 
 def pairwise_accuracy(estimate: Floats, truth: Floats) -> float:
