@@ -6,7 +6,7 @@ rate of 5% would do so in fewer than 1 run in 1,000. Power: each other kind of g
 at least 90% of the time. The screen for plain misfits rejects at most 0.2% of the model's graphs.
 
 Small trees: where a branching process is preferred, the model's own trees lose under 0.01 of
-correlation on average, and outbreaks are promised at most 0.1 more than they reach.
+correlation on average, and the outbreaks that are promised a number reach it to within 0.1.
 """
 
 import heapq
@@ -118,15 +118,15 @@ def small_trees(run, sizes, count):
             tree = Attachment(gamma).grow(n_edges, rng)
             model = AttachmentModel(Graph.of(tree), None, True, rng, rng, None, None)
             ranks = [order, order]
-            if model.is_outdone:
+            if model.branching.fits_better:
                 ranks = [graphage.date(tree, check=check).rank for check in (False, True)]
             losses.append(correlation(ranks[0], order) - correlation(ranks[1], order))
         error = np.std(losses) / np.sqrt(len(losses))
         run.check(f"own trees of {n_edges} edges: loss", np.mean(losses), -1, 0.01, error)
         for _ in range(2 * count):
             history = graphage.date(outbreak(n_edges, rng))
-            reached = correlation(history.rank, order)
-            excesses.append((history.expected_correlation or reached) - reached)
+            if history.expected_correlation is not None:
+                excesses.append(history.expected_correlation - correlation(history.rank, order))
         error = np.std(excesses) / np.sqrt(len(excesses))
         run.check(f"outbreaks of {n_edges}: promised in excess", np.mean(excesses), -1, 0.1, error)
 

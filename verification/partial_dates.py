@@ -3,8 +3,10 @@
 Windows. Only the first few, the first fifth, the middle fifth, the last fifth or the last few
 edges are dated, or a random tenth of the first 70%. The undated edges' 90% intervals in time must
 cover at least 80% on average, and their order must be no more than 0.02 worse than with no dates:
-on every graph of the attachment model, and on average over the real networks. The same is tried
-with the part named, and with the first, middle and last fifth of the nodes dated.
+on every graph of the attachment model, and on average over the real networks. At most 5% may be
+open on a side where the history does end, given two different dates; one date gives no scale on
+which to close them. The same is tried with the part named, and with the first, middle and last
+fifth of the nodes dated.
 
 Snapshots. With three of them, the order inside each period must beat the mean period of an
 edge's neighbours by 0.05, and where true times are fine 85 to 95% must be covered.
@@ -54,7 +56,7 @@ def covered(history, times, rows):
 
 
 def try_windows(edges, times, rng, found):
-    """Add each window's coverage, its gain over no dates, and its share of needless open ends."""
+    """Add each window's coverage, gain over no dates, needless open ends, and if it has a scale."""
     truth, bare = mean_ranks(times), graphage.date(edges).rank
     rank = np.lexsort((rng.random(len(times)), times)).argsort()
     born = np.full(edges.max() + 1, np.inf)
@@ -67,7 +69,8 @@ def try_windows(edges, times, rng, found):
         gain -= correlation(bare[hidden], truth[hidden])
         needless = {"first": history.time_low, "last": history.time_high}.get(part)
         is_open = 0 if needless is None else np.isinf(needless[hidden]).mean()
-        return covered(history, times, hidden), gain, is_open
+        has_scale = not np.isnan(history.time).any()
+        return covered(history, times, hidden), gain, is_open, has_scale
 
     for name, (part, choose) in WINDOWS.items():
         hidden = ~choose(rank, rng.random(len(rank)))
@@ -82,10 +85,11 @@ def try_windows(edges, times, rng, found):
 
 def judge_windows(kind, found, worst):
     for name, results in found.items():
-        coverage, gain, needless = np.transpose(results)
+        coverage, gain, needless, has_scale = np.transpose(results)
         run.check(f"{kind}, {name}: coverage", coverage.mean(), 0.8, 1)
         run.check(f"{kind}, {name}: {worst.__name__} gain", worst(gain), -0.02, 2)
-        run.report(f"  open on the dated side: {needless.mean():.0%}")
+        run.check(f"{kind}, {name}: needlessly open", needless[has_scale > 0].mean(), 0, 0.05)
+        run.report(f"  with those that have one date: {needless.mean():.0%}")
 
 
 def try_snapshots(edges, times):

@@ -1,6 +1,6 @@
 """What a dating's error bars rest on. Nothing else decides whether they are shown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from graphage.fitting.checks.goodness import GoodnessOfFit
@@ -72,6 +72,11 @@ class Certainty:
         """The gist of the reason, if it is that the order may be backwards or worthless."""
         found = [text for text in (_UNORIENTED, _WORTHLESS) if text in self.reason]
         return f"{found[0].partition(':')[0].rstrip('.')}." if found else ""
+
+    def discounted(self, share: float) -> "Certainty":
+        """The same support for this share of the expected correlation."""
+        expected = self.expected_correlation
+        return replace(self, expected_correlation=expected and share * expected)
 
     def promising(self, expected_correlation: float | None, caveat: str = "") -> "Certainty":
         """The same support for another promise, or for none."""

@@ -22,7 +22,9 @@ from graphage.structure.lineage import Lineage
 
 _TINY, _SMALL, _LARGEST_CONDITIONED, _LARGEST_CONTEST = 50, 600, 5_000, 100_000  # edges
 _MANY_DATES = 30
+_SURE = 0.995
 _REGULAR, _ERRATIC = 0.75, 3.0  # a wait's standard deviation over its mean
+_LOST_TO_BRANCHING = 0.4  # of the promised correlation, on a tree that was an outbreak after all
 _TOO_NOISY = 0.015  # beyond this loss of correlation the learner does as well
 
 
@@ -119,9 +121,12 @@ def _without_dates(evidence: Evidence, rng: np.random.Generator) -> Dating:
         return replace(METHODS["pretrained"].run(evidence, rng), check=model.check)
     if evidence.start is not None:  # the test has seen its depth, which ageing would misread
         return _by_attachment(evidence, rng)
-    if model.is_outdone or ((ageing := evidence.pretrained.ageing) is not None and ageing.wait):
+    branching, ageing = model.branching, evidence.pretrained.ageing
+    if branching.fits_better or (ageing is not None and ageing.wait):
         return METHODS["pretrained"].run(evidence, rng)  # too deep for attachment, though it passed
-    return _by_attachment(evidence, rng)
+    dating = _by_attachment(evidence, rng)
+    kept = 1 - _LOST_TO_BRANCHING * branching.chance
+    return replace(dating, certainty=dating.certainty.discounted(kept))
 
 
 def _by_attachment(evidence: Evidence, rng: np.random.Generator) -> Dating:
@@ -187,7 +192,7 @@ def _with_dates(placement: Placement, rng: np.random.Generator) -> Dating:
         return _conditioned(placement, rng) or placement.in_order()
     best_case = calibration.correlation_range(placement.prior_score, dates.count, 2.5)[1]
     if best_case < (prior.certainty.expected_correlation or 0) - 0.05:
-        return learned()
+        return _learned_or_placed(placement, learned())
     if (conditioned := _conditioned(placement, rng)) is None:
         from graphage.dating.methods.learned import correct
 
@@ -195,10 +200,23 @@ def _with_dates(placement: Placement, rng: np.random.Generator) -> Dating:
     if evidence.graph.n_edges > _LARGEST_CONTEST:
         return conditioned
     rival = learned()
-    score, count = (rival.diagnostics[f"held_out_{each}"] for each in ("correlation", "edges"))
-    worst_case = calibration.correlation_range(score, count, 2.5)[0]
-    is_beaten = worst_case > (conditioned.certainty.expected_correlation or 0) + 0.02
+    is_beaten = _worst_case(rival) > (conditioned.certainty.expected_correlation or 0) + 0.02
     return rival if is_beaten else conditioned
+
+
+def _learned_or_placed(placement: Placement, learned: Dating) -> Dating:
+    """For dates whose order a model that holds does not explain.
+
+    If the learner finds no better order, they may just be too close in time for any to show.
+    """
+    if _worst_case(learned) > placement.prior_score or placement.window.chance_of_whole > _SURE:
+        return learned
+    return replace(placement, may_be_whole=False).in_order()
+
+
+def _worst_case(learned: Dating) -> float:
+    score, count = (learned.diagnostics[f"held_out_{each}"] for each in ("correlation", "edges"))
+    return calibration.correlation_range(score, count, 2.5)[0]
 
 
 def _without_a_model(placement: Placement, rng: np.random.Generator) -> Dating:

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import grown
 import numpy as np
 import pytest
 
 import graphage
+from graphage.dating.dates.window import Window
 from graphage.structure.ranks import correlation
 
 SIZE = 6000
@@ -40,6 +43,30 @@ def test_dates_from_one_part_leave_the_rest_open_and_in_order(network, is_dated,
     assert scores[0] > scores[1] - 0.02
     assert history.expected_correlation is None
     assert history.rank[is_dated].mean() == pytest.approx(ROWS[is_dated].mean(), abs=0.05 * SIZE)
+
+
+@pytest.mark.parametrize("seed", [1000, 1001, 1003])
+def test_a_middle_that_the_shape_hardly_shows_does_not_spoil_the_order(seed):
+    network = graphage.simulate(graphage.Attachment(1, 0.75), edges=1000, seed=seed)
+    is_dated = abs(network.times - 500) < 100
+    history, covered = date_with(network, is_dated, gamma=1, check=False)
+    bare = graphage.date(network.edges, gamma=1, check=False)
+    scores = [correlation(h.rank[~is_dated], network.times[~is_dated]) for h in (history, bare)]
+    assert scores[0] > scores[1] - 0.02
+    assert covered > 0.8
+
+
+@pytest.mark.parametrize(("chance_of_last", "is_open"), [(0.3, False), (0.99, True)])
+def test_a_side_in_doubt_is_closed_but_allows_for_the_history_beyond(
+    network, chance_of_last, is_open
+):
+    history, _ = date_with(network, ROWS >= 4800, gamma=0, check=False)
+    chance = np.array([1 - chance_of_last, chance_of_last])
+    window = Window(np.array([0, 0.8]), np.array([0.2, 1]), chance, 0.2)
+    _, low, high = replace(history.dating.timeline, window=window).edges
+    assert np.isfinite(high).all()
+    assert np.isinf(low).any() == is_open
+    assert np.mean((low <= network.times)[:4800]) > 0.9
 
 
 def test_a_random_sample_keeps_closed_intervals_and_its_promise(network):
@@ -81,10 +108,11 @@ def test_even_one_date_can_be_named_the_last(count):
     ("is_dated", "is_open"),
     [
         (lambda node: node < 300, (False, True)),
+        (lambda node: abs(node - 750) < 150, (True, True)),
         (lambda node: node >= 1200, (True, False)),
         (lambda node: node % 5 == 2, (False, False)),
     ],
-    ids=["first", "last", "sample"],
+    ids=["first", "middle", "last", "sample"],
 )
 def test_dated_nodes_have_a_window_too(is_dated, is_open):
     network = graphage.simulate(graphage.Attachment(0, 0.75), edges=2000, seed=5)

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from graphage.arrays import Flags, Floats
+from graphage.dating.dates import by_model
 from graphage.dating.dates.known import KnownDates
+from graphage.dating.dates.scale import Scale
 from graphage.dating.dates.window import Candidates, DatedPart, Window
-from graphage.posterior.base import first_ranks
+from graphage.posterior.base import first_ranks, ranks_in
 from graphage.posterior.beta import Shares, beta_share_below
 from graphage.structure.graph import Graph
 from graphage.structure.ranks import mean_ranks
@@ -16,8 +18,7 @@ _GRID = np.linspace(0, 1, 65)
 _MOST_EDGES = 4000
 _N_STARTS = 9
 # How far the dated nodes' mean place in the prior's order may be from what a window implies.
-_MISFIT_OF_SAMPLE, _MISFIT_OF_MODEL, _MISFIT_OF_FORECAST = 0.01, 0.04, 0.15
-_MISFIT_OF_SLOPE = 0.07
+_MISFIT_OF_SAMPLE, _MISFIT_OF_FORECAST = 0.01, 0.15
 
 
 class NodeScale(NamedTuple):
@@ -38,29 +39,45 @@ class NodeScale(NamedTuple):
         return np.interp(times, self.times, self.shares)
 
 
-def locate_nodes(dates: KnownDates, prior: Shares, holds: bool, part: DatedPart) -> Window:
+def locate_nodes(
+    dates: KnownDates, prior: Shares, holds: bool, part: DatedPart, rng: np.random.Generator
+) -> Window:
     """Weigh the windows by where a ``prior`` puts the dated nodes, and by the company they keep."""
     graph, is_dated = dates.graph, ~np.isnan(dates.nodes)
-    count, density = int(is_dated.sum()), float(is_dated.mean())
-    if count > graph.n_nodes - 10:
+    if is_dated.sum() > graph.n_nodes - 10:
         return Window.whole(dates)
-    candidates = Candidates.of(density, _N_STARTS, part)
+    n_starts, has_span = (
+        by_model.N_STARTS if holds else _N_STARTS,
+        np.ptp(dates.nodes[is_dated]) > 0,
+    )
+    candidates = Candidates.of(float(is_dated.mean()), n_starts, part, bool(has_span))
+    company = _log_company(graph, is_dated)
+    if holds:
+        rows = np.flatnonzero(is_dated)
+        scale, births = Scale.of(dates.node_bounds[rows]), _births(graph, prior)
+        log_ratio = by_model.log_ratios(births, rows, scale, company - 1.5, candidates, rng)
+    else:
+        log_ratio = _by_mean_place(graph, prior, is_dated, candidates)
+        log_ratio[0] -= company - 1.5
+        log_ratio[1] += max(3 - company, 0)  # real nodes meet those of their own time
+    return candidates.weighed(log_ratio, dates)
+
+
+def _births(graph: Graph, edges: Shares) -> Shares:
+    """Roughly each node's law: that of its likeliest first edge."""
+    oldest_first = np.argsort(edges.mean)
+    return edges.take(oldest_first[first_ranks(graph, ranks_in(oldest_first)).astype(np.int64)])
+
+
+def _by_mean_place(graph: Graph, prior: Shares, is_dated: Flags, candidates: Candidates) -> Floats:
+    """The log likelihood of each window, where the ``prior`` may be far out."""
     place = (mean_ranks(first_ranks(graph, prior.mean)) + 0.5) / graph.n_nodes - 0.5
     reach = np.sqrt(min(12 * prior.mean.var(), 1))  # about its correlation with the truth
-    misfit = np.full(len(candidates.start), _MISFIT_OF_MODEL if holds else _MISFIT_OF_FORECAST)
-    misfit[:2] = _MISFIT_OF_SAMPLE, _MISFIT_OF_FORECAST
-    variance = place.var() * (1 - density) / count + misfit**2
+    misfit = np.full(len(candidates.start), _MISFIT_OF_FORECAST)
+    misfit[0] = _MISFIT_OF_SAMPLE
+    variance = place.var() * (1 - is_dated.mean()) / is_dated.sum() + misfit**2
     gap = place[is_dated].mean() - reach * (candidates.start + candidates.end - 1) / 2
-    log_ratio = -(gap**2 / variance + np.log(variance)) / 2
-    if holds:  # the narrower the window, the less the model's order follows the dates
-        slope = 12 * np.cov(place[is_dated], mean_ranks(dates.nodes[is_dated]) / count)[0, 1]
-        gap = slope - reach * (candidates.end - candidates.start)
-        log_ratio -= gap**2 / (12 * place.var() / count + _MISFIT_OF_SLOPE**2) / 2
-    company = _log_company(graph, is_dated)
-    log_ratio[0] -= company - 1.5
-    if not holds:  # real nodes meet those of their own time, so a window would show
-        log_ratio[1] += max(3 - company, 0)
-    return candidates.weighed(log_ratio, bool(np.ptp(dates.nodes[is_dated])), dates)
+    return -(gap**2 / variance + np.log(variance)) / 2
 
 
 def _log_company(graph: Graph, is_dated: Flags) -> float:

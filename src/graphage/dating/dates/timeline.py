@@ -8,12 +8,14 @@ import numpy as np
 
 from graphage.arrays import Floats, Ints
 from graphage.dating.dates.known import KnownDates
-from graphage.dating.dates.window import Window
+from graphage.dating.dates.window import DOUBT, Window
 from graphage.moments import middles
 from graphage.posterior.base import Marginals, Posterior, first_ranks
 from graphage.structure.lineage import Lineage
 
-_FEWEST_FOR_PACE = 10  # points of the scale, which has two for each date
+_FEWEST_FOR_PACE = 5  # dates
+_SURE = 0.97
+_SLOWEST = 4  # times the dates' own time per edge
 _RARELY = 0.05  # the share of dated edges with an open range below which others stay closed
 
 
@@ -38,9 +40,9 @@ class Times(NamedTuple):
 class Timeline:
     """Reads a rank's time off a scale of rising ``ranks`` and their ``times``.
 
-    Beyond the scale, time runs on at its mean pace. Where the history may go well beyond it, that
-    pace is unknown, and intervals are open. They allow for the error of a scale from few dates,
-    unless held-out dates have measured it (``is_calibrated``).
+    Beyond the scale, time runs on at its mean pace. Intervals are open on a side where the history
+    surely goes on, and where it only may, they allow for a slower pace. They also allow for the
+    error of a scale from few dates, unless held-out dates have measured it (``is_calibrated``).
     """
 
     posterior: Posterior
@@ -49,6 +51,10 @@ class Timeline:
     ranks: Floats
     times: Floats
     is_calibrated: bool = False
+
+    @property
+    def _n_dates(self) -> int:
+        return max(self.dates.count, len(self.times) // 2)
 
     def _at(self, rank: Floats) -> Floats:
         ranks, times = self.ranks, self.times
@@ -79,22 +85,31 @@ class Timeline:
         if not len(self.times):
             return time
         near, far = (0, -1) if side else (-1, 0)
-        if self._may_go_beyond(side):
-            time[sign * (rank - self.ranks[far]) > 0] = sign * np.inf
-        if self._may_go_beyond(1 - side):
+        is_beyond = sign * (rank - self.ranks[far]) > 0
+        if self._is_open(side):
+            time[is_beyond] = sign * np.inf
+        elif self._chance_beyond(side) > DOUBT:
+            time[is_beyond] += (_SLOWEST - 1) * (time[is_beyond] - self.times[far])
+        if self._chance_beyond(1 - side) > DOUBT:
             time[sign * (rank - self.ranks[near]) < 0] = self.times[near]
         return time
 
-    def _may_go_beyond(self, side: int) -> bool:
-        """Whether much of the history may lie before the first date (0), or after the last (1)."""
-        n_open = np.count_nonzero(np.isinf(self.dates.bounds[:, side]))
-        is_sparse = len(self.times) < _FEWEST_FOR_PACE and self.dates.n_undated > _FEWEST_FOR_PACE
-        falls_short = is_sparse if self.window.is_whole else self.window.falls_short(side)
-        return bool(falls_short or n_open > _RARELY * self.dates.count)
+    def _chance_beyond(self, side: int) -> float:
+        """That much of the history lies before the first date (0), or after the last (1)."""
+        dates = self.dates
+        n_open = np.count_nonzero(np.isinf(dates.bounds[:, side]))
+        is_sparse = self._n_dates < _FEWEST_FOR_PACE < dates.n_undated / 2 and self.window.is_whole
+        if is_sparse or n_open > _RARELY * dates.count:
+            return 1.0
+        return self.window.chance_beyond(side)
+
+    def _is_open(self, side: int) -> bool:
+        has_pace = self.times[0] < self.times[-1]
+        return self._chance_beyond(side) > (_SURE if has_pace else DOUBT)
 
     def _scale_error(self, rank: Floats) -> Floats:
         """How far off, in ranks, the time of a rank may be when it is read from so few dates."""
-        count, n_edges = max(self.dates.count, len(self.times) // 2), self.dates.graph.n_edges
+        count, n_edges = self._n_dates, self.dates.graph.n_edges
         start, width = self.window.expected
         share = (count * np.clip((rank / n_edges - start) / width, 0, 1) + 2) / (count + 4)
         n_between = max(width * n_edges - self.dates.count, 0)

@@ -19,7 +19,7 @@ DatedPart = Literal["auto", "sample", "first", "middle", "last"]
 GRID = (np.arange(48) + 0.5) / 48
 
 _CHANCE_OF_SAMPLE = 0.8  # before looking
-_DOUBT = 0.1  # the chance of a window beyond which time intervals allow for it
+DOUBT = 0.1  # the chance of a window beyond which time intervals allow for it
 _UNLIKELY = 0.05
 _BLOCK = 8192
 
@@ -40,14 +40,13 @@ class Window:
     """The ``chance`` of each window, from its ``start`` to its ``end`` as shares of the history.
 
     The first is a random sample of the whole history. ``density`` is the share of all edges that
-    are dated. Intervals are open on a side that it misses with a chance above ``open_from``.
+    are dated.
     """
 
     start: Floats
     end: Floats
     chance: Floats
     density: float
-    open_from: float = _DOUBT
 
     @classmethod
     def whole(cls, dates: KnownDates) -> "Window":
@@ -96,17 +95,16 @@ class Window:
 
     def extreme(self, late: bool) -> tuple[float, float]:
         """The start and the end of about the latest window that is plausible, or the earliest."""
-        level = 1 - _DOUBT if late else _DOUBT
+        level = 1 - DOUBT if late else DOUBT
         start, end = (
             float(np.quantile(each, level, weights=self.chance, method="inverted_cdf"))
             for each in (self.start, self.end)
         )
         return start, end
 
-    def falls_short(self, side: int) -> bool:
-        """Whether it may well miss the start of the history (0), or its end (1)."""
-        misses = np.abs((self.start, self.end)[side] - side) > 1e-9
-        return not self.is_whole and bool(self.chance[misses].sum() > self.open_from)
+    def chance_beyond(self, side: int) -> float:
+        """The chance that the history goes on before the window (0), or after it (1)."""
+        return float(self.chance[np.abs((self.start, self.end)[side] - side) > 1e-9].sum())
 
     def undated(self, prior: Shares) -> Shares:
         """Move the undated edges out of the window, as far as the dated ones fill it."""
@@ -141,11 +139,13 @@ class Candidates(NamedTuple):
     start: Floats
     end: Floats
     weight: Floats
-    part: DatedPart = "auto"
+    is_possible: Flags
 
     @classmethod
-    def of(cls, density: float, n_starts: int, part: DatedPart = "auto") -> "Candidates":
-        """For dates on this share of the edges. ``part`` is what the user knows of them."""
+    def of(
+        cls, density: float, n_starts: int, part: DatedPart = "auto", may_be_whole: bool = True
+    ) -> "Candidates":
+        """For dates on this share of the edges. A ``part`` that the user names settles the kind."""
         sparse = np.geomspace(density, 1, 7)[1:-1], np.linspace(density, 1, 11)[1:-1]
         width, of_width = np.r_[density, *sparse], np.r_[0.4, [0.04] * 5, [0.4 / 9] * 9]
         start = np.outer(1 - width, np.linspace(0, 1, n_starts))
@@ -155,26 +155,21 @@ class Candidates(NamedTuple):
         weight *= (0.8 * of_width / weight.sum(axis=1))[:, None]
         end = np.minimum(start + width[:, None], 1)
         weight = np.r_[_CHANCE_OF_SAMPLE, (1 - _CHANCE_OF_SAMPLE) * np.r_[0.2, weight.ravel()]]
-        return cls(np.r_[0, 0, start.ravel()], np.r_[1, 1, end.ravel()], weight, part)
+        start, end = np.r_[0, 0, start.ravel()], np.r_[1, 1, end.ravel()]
+        kinds = _kinds(start, end)
+        return cls(start, end, weight, kinds.get(part, ~kinds["sample"] | may_be_whole))
 
     @property
     def of_biased(self) -> Floats:
         """The weights of all but the first, given that it is one of those."""
         return self.weight[1:] / (1 - self.weight[0])
 
-    def weighed(
-        self, log_ratio: Floats, has_span: bool, dates: KnownDates, open_from: float = _DOUBT
-    ) -> Window:
-        """The window, given the log likelihood of each candidate up to a constant.
-
-        Dates without a span, which put nothing before anything else, are of no whole history.
-        """
-        kinds = _kinds(self.start, self.end)
-        is_possible = kinds.get(self.part, ~kinds["sample"] | has_span)
-        log_chance = np.where(is_possible, log_ratio + np.log(self.weight), -np.inf)
+    def weighed(self, log_ratio: Floats, dates: KnownDates) -> Window:
+        """The window, given the log likelihood of each candidate up to a constant."""
+        log_chance = np.where(self.is_possible, log_ratio + np.log(self.weight), -np.inf)
         chance = np.exp(log_chance - log_chance.max())
         density = dates.count / dates.graph.n_edges
-        return Window(self.start, self.end, chance / chance.sum(), density, open_from)
+        return Window(self.start, self.end, chance / chance.sum(), density)
 
 
 def _kinds(start: Floats, end: Floats) -> dict[DatedPart, Flags]:

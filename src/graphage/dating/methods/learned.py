@@ -85,13 +85,9 @@ def _from_nodes(placement: Placement) -> Dating:
         scale.at(dates.nodes[nodes]),
         attributes=evidence.attributes,
     )
-    births, edges = (Shares(each.mean, each.error**2) for each in (found.nodes, found.edges))
+    edges = Shares(found.edges.mean, found.edges.error**2)
     clock = EdgeClock(edges)
-    births, edges, scale = (
-        clock.convert(births),
-        clock.convert(edges),
-        scale._replace(shares=clock.at(scale.shares)),
-    )
+    edges = clock.convert(edges)
     # A few dated nodes, or many of one date, fix the scale only roughly.
     count = np.unique(dates.nodes[nodes], return_counts=True)[1] / len(nodes)
     edges = edges.blurred(edges.mean * (1 - edges.mean) / (len(nodes) + 2) + np.sum(count**3) / 12)
@@ -103,13 +99,15 @@ def _from_nodes(placement: Placement) -> Dating:
         )
     window, certainty = placement.window, Certainty(Basis.ASSUMPTION, _FROM_NODES)
     if window.is_whole:
+        births = clock.convert(Shares(found.nodes.mean, found.nodes.error**2))
+        scale = scale._replace(shares=clock.at(scale.shares))
         posterior = placement.place(edges, births=births, scale=scale)
+        timeline = placement.timeline(posterior, scale=scale)
     else:  # what was learnt holds only if the dated nodes span the history after all
         trust, prior_mean = window.chance_of_whole**2, placement.laws.mean
         mean = prior_mean + trust * (edges.mean - prior_mean)
-        edges = Shares(mean, 0 * mean).blurred(placement.laws.variance)
-        scale, certainty = NodeScale.of(dates, window), placement.allow_for_bias(certainty)
-        posterior = placement.place(edges, scale=scale)
+        posterior = placement.place(Shares(mean, 0 * mean).blurred(placement.laws.variance))
+        timeline, certainty = placement.timeline(posterior), placement.allow_for_bias(certainty)
     return Dating(
         "learned",
         posterior,
@@ -119,5 +117,5 @@ def _from_nodes(placement: Placement) -> Dating:
             "held_out_nodes": len(nodes),
             "held_out_correlation": found.held_out_correlation,
         },
-        timeline=placement.timeline(posterior, scale=scale),
+        timeline=timeline,
     )

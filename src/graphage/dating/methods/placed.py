@@ -7,7 +7,7 @@ import numpy as np
 
 from graphage.arrays import Floats
 from graphage.dating.certainty import Basis, Certainty
-from graphage.dating.dates import by_model
+from graphage.dating.dates import by_model, signs
 from graphage.dating.dates.known import KnownDates
 from graphage.dating.dates.nodes import NodeScale, locate_nodes
 from graphage.dating.dates.timeline import Timeline
@@ -28,8 +28,9 @@ from graphage.structure.ranks import correlation, mean_ranks
 _NO_SAMPLE = "The dates are not a random sample, so they cannot show how well the rest are dated."
 _PART = (
     "They seem to come from {} of the history, so the times of edges outside it are extrapolated, "
-    "with open intervals.{}"
+    "with wide or open intervals.{}"
 )
+_CLEAR = 0.2  # the summary names an end of the history if the dates miss it less often
 _NAME_THE_PART = " If you know which part it is, say so with dated_part (--dated-part)."
 
 
@@ -40,6 +41,7 @@ class Placement:
     evidence: Evidence
     prior: Dating
     rng: np.random.Generator
+    may_be_whole: bool = True
 
     @property
     def dates(self) -> KnownDates:
@@ -91,7 +93,7 @@ class Placement:
         """Which part of the history the dated edges come from."""
         dates, part = self.dates, self.evidence.settings.dated_part
         if self.evidence.has_loose_node_dates:
-            return locate_nodes(dates, self.laws, self.holds, part)
+            return locate_nodes(dates, self.laws, self.holds, part, self.rng)
         if not (dates.count and dates.n_undated):
             return Window.whole(dates)
         # Dates that were chosen by the shape alone, as all the tips' are, favour no window.
@@ -99,10 +101,15 @@ class Placement:
         if part == "auto" and (is_all_tips or dates.count < FEWEST_DATES or dates.n_undated < 10):
             return Window.whole(dates)
         n_starts = (by_model if self.holds else locator).N_STARTS
-        candidates = Candidates.of(dates.count / dates.graph.n_edges, n_starts, part)
-        if self.holds:
-            return by_model.locate(dates, self.laws, candidates, self.rng)
-        return locator.locate(dates, self.forecast, candidates)
+        # Dates that put nothing before anything else are of no whole history.
+        may_be_whole = self.may_be_whole and not dates.are_all_equal
+        candidates = Candidates.of(dates.count / dates.graph.n_edges, n_starts, part, may_be_whole)
+        if not self.holds:
+            return locator.locate(dates, self.forecast, candidates)
+        dated = dates.rows, dates.scale, signs.log_clustering(dates)
+        return candidates.weighed(
+            by_model.log_ratios(self.laws, *dated, candidates, self.rng), dates
+        )
 
     def allow_for_bias(self, certainty: Certainty) -> Certainty:
         """Withdraw the promise if the dated edges cannot speak for the rest."""
@@ -110,7 +117,7 @@ class Placement:
             return certainty
         if self.window.is_whole:
             return certainty.promising(None, _NO_SAMPLE)
-        before, after = map(self.window.falls_short, range(2))
+        before, after = (self.window.chance_beyond(side) > _CLEAR for side in range(2))
         part = "one part" if before == after else "the end" if before else "the start"
         advice = _NAME_THE_PART * (self.evidence.settings.dated_part == "auto" and before == after)
         return certainty.promising(None, f"{_NO_SAMPLE} {_PART.format(part, advice)}")

@@ -28,7 +28,7 @@ class AttachmentAfterStart(AttachmentModel):
 
     start: Flags
 
-    is_outdone = has_one_history = weighs_trees_equally = False
+    has_one_history = weighs_trees_equally = False
 
     @cached_property
     def _seed(self) -> Graph:

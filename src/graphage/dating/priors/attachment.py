@@ -11,7 +11,7 @@ from graphage.dating.certainty import Basis, Certainty
 from graphage.dating.result import Dating
 from graphage.fitting.attachment.snapshot_gamma import SnapshotGamma, estimate_b, estimate_gamma
 from graphage.fitting.checks.attachment import check_model
-from graphage.fitting.checks.branching import branching_fits_better
+from graphage.fitting.checks.branching import Branching, weigh_branching
 from graphage.fitting.checks.goodness import GoodnessOfFit
 from graphage.fitting.checks.screen import plain_misfit
 from graphage.posterior.after_start import AfterStart
@@ -64,11 +64,11 @@ class AttachmentModel:
         return self.check is not None and not self.check.model_fits
 
     @cached_property
-    def is_outdone(self) -> bool:
-        """Whether a branching process explains an unrooted forest better, though it passed."""
+    def branching(self) -> Branching:
+        """How well a branching process explains an unrooted forest that passed the check."""
         if not self.is_checked or len(self.graph.roots):
-            return False
-        return branching_fits_better(self.graph, self.kernel.gamma, self.check_rng)
+            return Branching()
+        return weigh_branching(self.graph, self.kernel.gamma, self.check_rng)
 
     @cached_property
     def has_one_history(self) -> bool:

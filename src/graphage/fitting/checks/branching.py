@@ -8,6 +8,7 @@ must also be low among trees grown with the fitted gamma.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,19 +23,30 @@ _N_TREES = 300
 _CLEAR_ODDS, _LOW_SHARE = 3.0, 0.1
 
 
-def branching_fits_better(graph: Graph, gamma: float, rng: np.random.Generator) -> bool:
-    """Whether the graph is a small forest that looks more like a branching process's.
+class Branching(NamedTuple):
+    """The ``chance`` of a branching process at even odds, and whether it is clearly better."""
+
+    chance: float = 0.0
+    fits_better: bool = False
+
+
+def weigh_branching(graph: Graph, gamma: float, rng: np.random.Generator) -> Branching:
+    """Weigh it against attachment, if the graph is a small forest.
 
     >>> lopsided = Graph.of(np.array([*((n, n + 1) for n in range(30)), (1, 31), (29, 32)]))
-    >>> branching_fits_better(lopsided, -3.0, np.random.default_rng(0))
+    >>> weigh_branching(lopsided, -3.0, np.random.default_rng(0)).fits_better
     True
     """
     forest = as_forest(graph) if graph.n_edges <= _LARGEST else None
     trees = [] if forest is None else list(_trees(graph, forest))
-    if sum(log_odds_of_branching(parents, rng) for parents in trees) < np.log(_CLEAR_ODDS):
-        return False
+    if not trees:
+        return Branching()
+    odds = float(np.exp(sum(log_odds_of_branching(parents, rng) for parents in trees)))
+    chance = odds / (1 + odds)
+    if odds < _CLEAR_ODDS:
+        return Branching(chance)
     own, *grown = np.sum([_among_grown(parents, gamma, rng) for parents in trees], axis=0)
-    return bool(own < np.quantile(grown, _LOW_SHARE))
+    return Branching(chance, bool(own < np.quantile(grown, _LOW_SHARE)))
 
 
 def log_odds_of_branching(parents: Ints, rng: np.random.Generator) -> float:
