@@ -127,3 +127,27 @@ def test_a_month_comes_back_as_days_of_that_month(tmp_path):
     assert month["time_low"].month == month["time_high"].month == 8
     assert year["time_low"].year == year["time_high"].year == 2014
     assert 0.1 < history.probability_before(1, 2) < 0.9
+
+
+def test_snapshots_dated_by_the_month_do_not_heap_edges_into_those_months():
+    papers = grown.coauthors(90, np.random.default_rng(2))
+    taken = {"2003-01": 30, "2006-01": 60, "2009-01": 90}
+    network = graphage.from_snapshots(
+        {key: papers.edges[papers.times < n] for key, n in taken.items()}
+    )
+    edges = graphage.date(network, method="pretrained").edges
+    assert edges["time"].dt.strftime("%Y-%m").is_in(list(taken)).mean() < 0.15
+    is_first = np.isinf(network.time_ranges[:, 0])
+    assert edges.filter(is_first)["time_low"].is_null().mean() > 0.8
+
+
+def test_an_open_range_among_exact_dates_is_placed_by_its_neighbours():
+    papers = grown.coauthors(100, np.random.default_rng(5))
+    bounds, is_open = np.c_[papers.times, papers.times], np.arange(papers.n_edges) % 4 == 0
+    bounds[is_open] = -np.inf, 100
+    history, truth = graphage.date(papers.edges, times=bounds), papers.times[is_open]
+    assert correlation(history.time[is_open], truth) > 0.9
+    assert (
+        np.mean((history.time_low[is_open] <= truth) & (truth <= history.time_high[is_open])) > 0.85
+    )
+    assert (history.rank_sd[~is_open] > 1).mean() > 0.9

@@ -14,6 +14,9 @@ from graphage.structure.graph import Graph
 from graphage.structure.lineage import Lineage
 from graphage.structure.rooting import root_by_dates
 
+_LONG = 0.2  # of the dated edges
+_FEWEST_FINER = 30  # to learn from
+
 
 class KnownDates:
     """The earliest and latest time of a graph's edges and nodes, both NaN where unknown.
@@ -70,6 +73,20 @@ class KnownDates:
     def shares(self) -> Floats:
         """How far through the dated edges each of ``rows`` should be; ties get their mean."""
         return (self.scale.start + self.scale.end + 1) / 2 / (self.count + 1)
+
+    @cached_property
+    def is_vague(self) -> Flags:
+        """Whether each of ``rows`` has a long range, in which many edges have finer dates."""
+        start, end = self.scale.start, self.scale.end
+        is_long = end - start > _LONG * self.count
+        finer = np.sort((start + end)[~is_long] / 2)
+        n_inside = np.searchsorted(finer, end) - np.searchsorted(finer, start)
+        return is_long & (n_inside >= (end - start) / 5) & (len(finer) >= _FEWEST_FINER)
+
+    @property
+    def firm(self) -> tuple[Ints, Floats]:
+        """The ``rows`` and ``shares`` to learn from: those whose ranges are not vague."""
+        return self.rows[~self.is_vague], self.shares[~self.is_vague]
 
     @cached_property
     def position(self) -> Ints:

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphage.arrays import Floats, Ints
 
-_ROUNDS = 8  # of EM; more would heap the ranges up wherever they happen to overlap
+_ROUNDS = 8  # of EM
 
 
 class Scale(NamedTuple):
@@ -44,6 +44,12 @@ class Scale(NamedTuple):
         positions = np.maximum.accumulate(ends[is_finite].ravel())
         return cls(start, np.maximum(end, start + 1), positions, times[is_finite].repeat(2))
 
+    def n_across(self) -> Floats:
+        """How many ranges reach across the ends of each, and so leave its position in doubt."""
+        starts, ends, own = np.sort(self.start), np.sort(self.end), np.array([self.start, self.end])
+        across = np.searchsorted(starts, own - 0.5) - np.searchsorted(ends, own + 0.5)
+        return across.clip(0).mean(axis=0)
+
 
 def _spread(first: Ints, last: Ints, times: Floats, at_time: Ints) -> Floats:
     """Share each range out over its gaps between times, as the other dates are (Turnbull 1976)."""
@@ -54,9 +60,14 @@ def _spread(first: Ints, last: Ints, times: Floats, at_time: Ints) -> Floats:
     nearby = (at_time[:-1] + at_time[1:]) / 2
     count = len(first) * by_time
     for _ in range(_ROUNDS):
-        density = count + nearby + by_time
+        # Unsmoothed, two long ranges would both pour into a short gap that they share.
+        density = by_time * _with_neighbours(count) / _with_neighbours(by_time) + nearby + by_time
         total = np.r_[0, np.cumsum(density)]
         part = 1 / (total[last] - total[first])
         steps = np.bincount(first, part, len(times)) - np.bincount(last, part, len(times))
         count = density * np.maximum(np.cumsum(steps)[:-1], 0)
     return count
+
+
+def _with_neighbours(values: Floats) -> Floats:
+    return np.convolve(values, np.ones(3))[1:-1]

@@ -16,7 +16,8 @@ _SMOOTHING_STEPS = (2, 8, 32)
 _FEWEST_TO_LEARN = 10  # edges in a typical range
 _PENALTY, _PENALTY_PER_EDGE = 20.0, 0.03
 _MOST_LEARNT_FROM = 100_000
-_POINTS = (np.arange(6) + 0.5) / 6
+_POINTS, _FINE_POINTS = ((np.arange(count) + 0.5) / count for count in (6, 32))
+_ASTRAY = 0.01  # the chance that an edge's law says nothing of it
 
 
 def order_within(
@@ -54,6 +55,19 @@ def order_within(
     mean = 0.5 + 0.49 * np.tanh(np.einsum("i,ij->j", slopes, own) / 0.49)
     # Only a model that holds has earned intervals much narrower than the range.
     return Shares(mean, mean * (1 - mean) * _unexplained(mean, trust))
+
+
+def kept_within(dates: KnownDates, laws: Shares, start: float, width: float) -> Shares:
+    """The same for the vague ranges, from ``laws`` that have seen only the finer dates."""
+    low, high = (start + width * end[dates.is_vague] / dates.count for end in dates.scale[:2])
+    step = (high - low) / len(_FINE_POINTS)
+    log_density = laws.blurred(step**2).log_density(
+        low[:, None] + np.outer(high - low, _FINE_POINTS)
+    )
+    weight = np.exp(log_density) + _ASTRAY
+    powers = np.array([_FINE_POINTS, _FINE_POINTS**2]).T
+    mean, square = np.einsum("ij,jk->ki", weight, powers) / weight.sum(axis=1)
+    return Shares(mean, square - mean**2)
 
 
 def _unexplained(mean: Floats, trust: float) -> float:

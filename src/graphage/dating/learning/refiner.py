@@ -44,7 +44,7 @@ def refined(shape: GraphFeatures, dates: KnownDates, window: Window) -> Forecast
     """The forecast given the dates, averaged over the parts of the history that they may be of."""
     prior, (chance, parts) = shape.prior, window.likely_parts()
     with parallel.one_blas_thread():
-        means, sds = np.stack([_given_part(shape, dates, part) for part in parts], axis=1)
+        means, sds = np.stack([given_part(shape, dates, part) for part in parts], axis=1)
         mean = chance @ means
         variance = chance @ (sds**2 + (means - mean) ** 2)
     start, width = window.expected
@@ -64,8 +64,9 @@ def refined(shape: GraphFeatures, dates: KnownDates, window: Window) -> Forecast
     )
 
 
-def _given_part(shape: GraphFeatures, dates: KnownDates, part: Part) -> Floats:
-    view = DatedView(shape, dates.rows, dates.shares, part)
+def given_part(shape: GraphFeatures, dates: KnownDates, part: Part) -> Floats:
+    """Rows of each edge's share, less one half, and its sd, if the dates are of this ``part``."""
+    view = DatedView(shape, *dates.firm, part)
     return over_all_edges(shape.graph.n_edges, partial(_estimate, view))
 
 

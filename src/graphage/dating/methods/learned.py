@@ -28,7 +28,7 @@ def run(evidence: Evidence, rng: np.random.Generator, *, placement: Placement) -
     if evidence.has_loose_node_dates:
         return _from_nodes(placement)
     dates, part = placement.dates, Part(is_sample=placement.window.is_sample)
-    learned = learner.learn(placement.features, dates.rows, dates.shares, rng, part)
+    learned = learner.learn(placement.features, *dates.firm, rng, part)
     return _tested(placement, learned, rng)
 
 
@@ -36,7 +36,7 @@ def correct(placement: Placement, rng: np.random.Generator) -> Dating | None:
     """Move a model that holds towards the dates nearby, if held-out dates support that."""
     dates, model = placement.dates, placement.shares
     forecast = learner.Prediction(model.mean, np.sqrt(model.variance) + 1e-4)
-    learned = learn_nearby(dates.graph, forecast, dates.rows, dates.shares, rng)
+    learned = learn_nearby(dates.graph, forecast, *dates.firm, rng)
     weight = calibration.learner_weight(
         model, learned, dates.shares[dates.position[learned.tested]]
     )

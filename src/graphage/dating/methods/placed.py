@@ -11,12 +11,12 @@ from graphage.dating.dates import by_model, signs
 from graphage.dating.dates.known import KnownDates
 from graphage.dating.dates.nodes import NodeScale, locate_nodes
 from graphage.dating.dates.timeline import Timeline
-from graphage.dating.dates.window import Candidates, Window
-from graphage.dating.dates.within import order_within
+from graphage.dating.dates.window import Candidates, Part, Window
+from graphage.dating.dates.within import kept_within, order_within
 from graphage.dating.evidence import Evidence
 from graphage.dating.learning import locator
 from graphage.dating.learning.features import GraphFeatures
-from graphage.dating.learning.refiner import FEWEST_DATES
+from graphage.dating.learning.refiner import FEWEST_DATES, given_part
 from graphage.dating.pretrained.forecast import Forecast
 from graphage.dating.result import Dating
 from graphage.posterior.base import Posterior
@@ -163,8 +163,7 @@ class Placement:
         dates, (mean, variance) = self.dates, (each.copy() for each in shares)
         mean[dates.rows], variance[dates.rows] = 0.5, 1 / 12
         if dates.have_ties:
-            trust = 1.0 if self.holds else 0.5
-            within = order_within(dates, self.laws, trust, *self.window.expected)
+            within = self._within_ranges()
             # The variance of a rank among few edges is larger than that of a uniform share.
             size = dates.scale.end - dates.scale.start
             mean[dates.rows] = within.mean
@@ -182,6 +181,19 @@ class Placement:
             births=births,
             source=self.prior.posterior if self.holds else None,
         )
+
+    def _within_ranges(self) -> Shares:
+        """Each dated edge's share of the way through its range."""
+        dates, extent = self.dates, self.window.expected
+        within = order_within(dates, self.laws, 1.0 if self.holds else 0.5, *extent)
+        if dates.is_vague.any() and not self.holds:
+            # The finer dates place these as they do undated edges.
+            found = given_part(self.features, dates, Part(*extent))
+            mean, sd = found[:, dates.rows[dates.is_vague]]
+            laws = Shares((mean + 0.5).clip(0.02, 0.98), sd**2)
+            for every, vague in zip(within, kept_within(dates, laws, *extent), strict=True):
+                every[dates.is_vague] = vague
+        return within
 
     def timeline(
         self, posterior: Posterior, *, is_calibrated: bool = False, scale: NodeScale | None = None
@@ -224,6 +236,8 @@ def _in_window(dates: KnownDates, window: Window) -> DatedRanks:
     share, n_edges = dates.shares, dates.graph.n_edges
     n_between = max(window.expected[1] * n_edges - dates.count, 0)
     drift = n_between * share * (1 - share) * (dates.count + 1 + n_between) / (dates.count + 2)
+    if dates.have_ties and dates.overlap:
+        drift += dates.scale.n_across() / 3 * (1 + n_between / dates.count) ** 2
     first, last = (
         _ranks_at(end, dates, window) for end in (dates.scale.start, dates.scale.end - 1)
     )
