@@ -102,7 +102,9 @@ def real(path, share=0.25):
     network = graphage.Network(edges.reshape(-1, 2), labels, directed=True)
     truth = np.full(len(labels), np.nan)
     truth[network.edges[:, 1]] = table["time"]
-    hidden = ((rng.random(len(truth)) < share) & ~np.isnan(truth) for _ in range(8))
+    # A small outbreak is hidden more often, or chance would decide between close errors.
+    count = int(np.clip(2000 // (share * len(truth)), 8, 50)) if share < 0.5 else 8
+    hidden = ((rng.random(len(truth)) < share) & ~np.isnan(truth) for _ in range(count))
     outcomes = [impute(network, truth, each)[1] for each in hidden]
     if share < 0.5:
         check_onsets(path.name, outcomes, 0.85, 0.95)

@@ -123,7 +123,9 @@ def test_shuffled_dates_show_no_clock_and_a_given_rate_needs_none(virus):
     assert "show no clock" in graphage.date(virus.network(dates)).summary()
     one_date = np.where(np.arange(len(dates)) == len(dates) - 1, virus.time, np.nan)
     _, low, high = graphage.date(virus.network(one_date), clock_rate=virus.rate).node_times
-    assert 2005 < low[0] < virus.time[0] < high[0] < 2018
+    line = np.array(virus.tree(one_date).line_above(len(dates) - 1)[:-1])
+    by_distance = virus.time[-1] - virus.lengths[line - 1].sum() / virus.rate
+    assert 2014 < low[0] < by_distance < high[0] < 2018
 
 
 def test_infectors_follow_the_density_of_the_wait(cases):
@@ -155,6 +157,38 @@ def test_the_latest_onsets_may_all_be_missing():
     _, low, high = history.node_times
     assert np.mean(((low <= truth.time) & (truth.time <= high))[is_hidden]) > 0.75
     assert history.parameters["serial_interval_mean"] == pytest.approx(10, abs=1.5)
+
+
+def test_onsets_in_whole_days_get_whole_days_that_hold_nine_in_ten():
+    rng = np.random.default_rng(8)
+    truth = dated_trees.outbreak(800, rng, sd=1.5)
+    is_hidden = rng.random(800) < 0.4
+    times = graphage.date(truth.network(np.where(is_hidden, np.nan, truth.time))).node_times
+    assert np.array_equal(times, np.rint(times))
+    is_in = (times.low <= truth.time) & (truth.time <= times.high)
+    assert is_in[is_hidden].mean() == pytest.approx(0.9, abs=0.04)
+
+
+def test_chains_without_a_date_start_when_the_others_did():
+    rng = np.random.default_rng(9)
+    starts = np.floor(400 * rng.random(120) ** 2)
+    onsets = np.c_[starts, starts + rng.poisson(6, 120)]
+    onsets[80:] = np.nan
+    pairs = graphage.Network(np.arange(240).reshape(-1, 2), np.arange(240), directed=True)
+    history = graphage.date(replace(pairs, node_times=onsets.ravel()), method="calendar")
+    time, low, high = np.array(history.node_times)[:, 160::2]
+    for found, level in (time, 0.5), (low, 0.05), (high, 0.95):
+        assert np.mean(starts[:80, None] <= found, axis=0) == pytest.approx(level, abs=0.04)
+
+
+def test_three_dates_and_few_substitutions_keep_the_lengths_and_the_root_in_reach():
+    rng = np.random.default_rng(3)
+    for truth in dated_trees.phylogenies("coalescent, short sampling", 2, 30, 3):
+        truth = dated_trees.with_clock(truth, rng, substitutions=1.5)
+        is_dated = np.isin(np.arange(59), rng.choice(np.flatnonzero(truth.is_tip), 3, False))
+        history = graphage.date(truth.network(np.where(is_dated, truth.time, np.nan)))
+        assert "clock_rate" in history.parameters
+        assert history.node_times.low[0] < truth.time[0] < history.node_times.high[0]
 
 
 def test_a_negative_wait_is_kept_and_a_mistyped_year_is_named():

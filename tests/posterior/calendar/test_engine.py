@@ -6,7 +6,7 @@ import pytest
 from dated_trees import Truth
 from scipy import special, stats
 
-from graphage.posterior.calendar import outbreak, outbreak_moves, phylogeny, phylogeny_moves
+from graphage.posterior.calendar import outbreak, outbreak_moves, phylogeny, phylogeny_moves, priors
 from graphage.posterior.calendar import serial_interval as serial
 from graphage.posterior.calendar.chain import effective_draws
 from graphage.posterior.calendar.clock_screen import one_substitution
@@ -28,6 +28,22 @@ def test_least_squares_agree_with_dense_algebra():
     assert fit.product / fit.dates_squared == pytest.approx(rate)
     assert fit.times(rate)[~truth.is_tip] == pytest.approx(np.array(inner) / rate, abs=1e-5)
     assert fit.n_contrasts == pytest.approx(11)
+
+
+def test_the_population_s_prior_is_a_mixture_of_normal_laws():
+    trend, noise = np.array([0.3, 0.7, 1.4]), np.array([1.0, 0.5, 2.0])
+    table, offsets = priors.populations(trend, noise), []
+    for gains in np.random.default_rng(0).normal(0, 0.4, (5, 3)):
+        density = sum(
+            weight
+            * stats.multivariate_normal.pdf(
+                gains, mean * trend, np.diag((rough * noise) ** 2) + sd**2 * np.outer(trend, trend)
+            )
+            for weight, mean, sd, rough in priors._POPULATIONS
+        )
+        sums = np.sum((gains / noise) ** 2), np.sum(gains * trend / noise**2)
+        offsets.append(phylogeny_moves._log_mixture(table, *sums) - np.log(density))
+    assert np.ptp(offsets) < 1e-9
 
 
 def run_at_constant_size(chain, count):

@@ -193,7 +193,8 @@ def run_chain(
             chains[fork], rngs[fork], times[fork, kept:], drawn[fork, kept:] = ended
         rows = times.reshape(n_draws, -1), drawn.reshape(n_draws, -1)
         effective = effective_draws(watch(*rows))
-        if effective >= _ENOUGH_DRAWS or 2 * thin * n_draws * max(n_nodes, 100) > _MOST_NODE_SWEEPS:
+        cap = _MOST_NODE_SWEEPS * (4 if effective < 1.5 * FEWEST_DRAWS else 1)
+        if effective >= _ENOUGH_DRAWS or 2 * thin * n_draws * max(n_nodes, 100) > cap:
             break
         kept, thin = times.shape[1] // 2, 2 * thin
         times[:, :kept], drawn[:, :kept] = times[:, 1::2], drawn[:, 1::2]

@@ -15,7 +15,8 @@ NO_CLOCK, CLEAR_CLOCK = 2.5, 4.0  # standard errors
 _FALSE_ALARMS = 0.01  # about this share of sound trees have a branch that misses by enough
 # Distances from the middle date, in spans of the middle 60%, and what a date so far out must gain
 # in squared standard deviations by lying among the others, to be taken for a slip.
-_FAR, _VERY_FAR, _GAIN_IF_FAR, _GAIN_IF_VERY_FAR = 1.25, 2.0, 10.0, 3.0
+_FAR, _VERY_FAR, _REMOTE = 1.25, 2.0, 5.0
+_GAIN_IF_FAR, _GAIN_IF_VERY_FAR, _GAIN_IF_REMOTE = 10.0, 3.0, 0.3
 _MOST_ROUNDS = 12
 _FEW, _FEWEST_TO_SCREEN = 3, 8
 _VARIATIONS = (0.0, 0.15, 0.3, 0.45, 0.6, 1.0)
@@ -44,7 +45,12 @@ class Screen(NamedTuple):
 
     @property
     def is_noise(self) -> bool:
-        """Whether the lengths only mislead: they fail two of the three signs of a clock."""
+        """Whether the lengths only mislead: they fail two of the three signs of a clock.
+
+        Counts that vary as a clock's do are never noise, however few they are.
+        """
+        if self.is_counted and self.variation < _WILD:
+            return False
         return (self.z_score < NO_CLOCK) + (self.variation >= _WILD) + (not self.branches_agree) > 1
 
 
@@ -99,6 +105,8 @@ def screen(tree: DatedTree, lengths: Floats, given_rate: float | None = None) ->
     is_out = is_far = lie_far_out(tree.middle) & (tree.n_children == 0)
     is_very_far = lie_far_out(tree.middle, _VERY_FAR) & is_far
     least_gain = np.where(is_very_far, _GAIN_IF_VERY_FAR, _GAIN_IF_FAR)
+    if is_very_far.sum() <= _FEW:  # several far dates are a way of sampling, and no slips
+        least_gain[lie_far_out(tree.middle, _REMOTE)] = _GAIN_IF_REMOTE
     usual = tree.middle[tree.is_dated & ~is_far]
     at_odds, is_slip = np.sqrt(2 * np.log(0.3 * tree.n_nodes / _FALSE_ALARMS)), is_far
     was_tried = np.zeros(tree.n_nodes, np.bool_)

@@ -15,13 +15,11 @@ from graphage.posterior.calendar.tree import DatedTree
 
 WRONG_WAIT = "wait"
 
-_MANY_ROOTS = 8
+_MANY_ROOTS, _FEWEST_DAYS = 8, 8
 
 # The priors of the spread, the power, the offspring's mean, their dispersion and their decline.
 _USUAL = np.r_[np.log([0.45, 0.4, 1.0, 0.7]), 0]
-_DOUBTS = np.array(
-    [2.0, 0.7, 0.6, 1.0, 1.5, 3.0, 2.0]
-)  # also the centre's, first, and the horizon's
+_DOUBTS = np.array([2.0, 0.7, 0.6, 1.0, 1.5, 3.0, 2.0])  # between the centre's and the horizon's
 
 
 class _Chain(NamedTuple):
@@ -79,6 +77,7 @@ def date_outbreak(
         rng,
         lambda times, drawn: np.c_[np.arcsinh(times[:, watched]), drawn[:, serial.CENTRE]],
     )
+    _place_undated_chains(kept, times, drawn[:, moves.EARLY_GAP :].sum(axis=1) == 0, rng)
     chance = np.sum([each.chance for each in chains], axis=0) + tree.is_sure
     chance /= np.bincount(tree.target, chance)[tree.target]
     mean, sd = serial.moments(drawn, model.is_cut, model.resolution)
@@ -89,9 +88,38 @@ def date_outbreak(
     outliers = dict.fromkeys(tree.target[is_odd].tolist(), WRONG_WAIT)
     outliers |= dict.fromkeys(mistyped.tolist(), WRONG_DATE)
     found = parameters if has_scale else {}
+    # A few dates can be whole weeks apart by chance.
+    resolution *= len(np.unique(exact)) >= _FEWEST_DAYS
     return Draws(
         tree, times, origin, unit, diagnostics, found, outliers, chance, resolution, has_scale
     )
+
+
+def _place_undated_chains(
+    tree: DatedTree, times: Floats, is_at_random: Flags, rng: np.random.Generator
+) -> None:
+    """Start the chains that have no date when the smaller dated ones did, if those are many.
+
+    That suits the draws in which dates are missing at random. Each chain takes the same evenly
+    spaced quantiles, so its estimate has no sampling noise.
+    """
+    is_root, is_adrift = tree.parent < 0, _is_in_undated_tree(tree)
+    dated, rows = np.flatnonzero(is_root & ~is_adrift), np.flatnonzero(is_at_random)
+    top = tree.lineage.latest_above(np.where(is_root, np.arange(tree.n_nodes), np.nan)).astype(int)
+    is_adrift &= ~np.isin(top, top[np.r_[tree.source, tree.target][~np.tile(tree.is_sure, 2)]])
+    if len(dated) < _MANY_ROOTS or not is_adrift.any():
+        return
+    size = tree.lineage.size[dated]
+    smaller = dated[size <= np.sort(size)[max(len(dated) // 2, _MANY_ROOTS - 1)]]
+    starts = np.sort(times[:, smaller].mean(axis=0))
+    margin = np.ptp(starts) / len(starts)
+    starts = np.quantile(
+        np.r_[starts[0] - margin, starts, starts[-1] + margin],
+        (np.arange(len(rows)) + 0.5) / max(len(rows), 1),
+    )
+    roots, chain = np.unique(top[is_adrift], return_inverse=True)
+    shift = rng.permuted(np.tile(starts, (len(roots), 1)), axis=1).T - times[np.ix_(rows, roots)]
+    times[np.ix_(rows, is_adrift)] += shift[:, chain]
 
 
 def _resolution(dates: Floats) -> float:
@@ -157,6 +185,7 @@ def _start(
         _weights(is_fixed_edge, wait[:, None]),
         prior_mean,
         prior_sd,
+        is_adrift,
         first,
         float(middle),
         resolution,

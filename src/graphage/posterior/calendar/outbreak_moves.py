@@ -58,6 +58,7 @@ class Model(NamedTuple):
     edge_weight: Floats
     prior_mean: Floats
     prior_sd: Floats
+    is_adrift: Flags
     first: float
     middle: float
     resolution: float
@@ -231,13 +232,16 @@ def _choose_infectors(
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _draw_gaps(model: Model, time: Floats, values: Floats, rng: np.random.Generator) -> None:
-    """Draw how dates go missing. A gap must start just where the dates end, so it has long odds."""
+    """Draw how dates go missing. A gap must start just where the dates end, so it has long odds.
+
+    A chain that ``is_adrift``, with no date, could lie anywhere, so is no sign of a gap.
+    """
     n_undated = n_early = n_late = 0
     for node in range(len(time)):
         if model.floor[node] == -model.ceiling[node] == -math.inf:
             n_undated += 1
-            n_early += time[node] < model.first
-            n_late += time[node] > 0
+            n_early += time[node] < model.first and not model.is_adrift[node]
+            n_late += time[node] > 0 and not model.is_adrift[node]
     n_dated, total = len(time) - n_undated, -math.inf
     for gaps in range(4):
         early, late = gaps % 2, gaps // 2

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphage.arrays import Floats, Ints
 from graphage.posterior.calendar import phylogeny_moves as moves
+from graphage.posterior.calendar import priors
 from graphage.posterior.calendar.chain import Blocks, Draws, make_blocks, make_links, run_chain
 from graphage.posterior.calendar.clock_screen import (
     WRONG_DATE,
@@ -20,10 +21,8 @@ from graphage.posterior.calendar.tree import DatedTree
 
 # Standard deviations of the priors of logarithms. The size is the oldest one.
 _RATE_DOUBT, _SITES_DOUBT, _SIZE_DOUBT, _WIDTH_DOUBT = 2.0, 2.0, 2.0, 1.5
-_USUAL_SPARSITY, _SPARSITY_DOUBT = (
-    0.05,
-    4.5,
-)  # next to none in two samples of three, and 20 in one of ten
+# Next to none in two samples of three, and 20 in one of ten.
+_USUAL_SPARSITY, _SPARSITY_DOUBT = 0.05, 4.5
 _WALK_IN_TIME = 4.0  # the variance that the log size gains over the whole height
 _USUAL_HEIGHT = 3.0  # the prior's guess of a tree's height, in spans of its dates
 _REACH = 1e4  # how far the grid goes beyond the dates, in heights of the first fit
@@ -34,6 +33,7 @@ class _Chain(NamedTuple):
     blocks: Blocks
     time: Floats
     values: Floats
+    directions: Floats
     steps: Floats
     cell: Ints
     work: Floats
@@ -131,9 +131,10 @@ def _start(tree: DatedTree, length: Floats, first: Screen | None, has_loose_root
     # Tips that are dated to a year are taken to be spread over it, not heaped at its turn.
     least_width = max(height / 100, np.mean(np.where(np.isfinite(ranges), ranges, 0)[is_tip]) / 2)
     sampled = time[is_tip & tree.is_dated]
-    first_sample = float(sampled[~lie_far_out(sampled)].min(initial=0.0))
-    grid = _grid(time, height, first_sample)
+    usual = sampled[~lie_far_out(sampled)]
+    first_sample = float(usual.min(initial=0.0))
     floor, ceiling = tree.ordered_bounds
+    grid = _grid(time, height, first_sample, ceiling.max() > 0)
     is_free = floor < ceiling
 
     splits = tree.n_children - 1.0
@@ -144,12 +145,13 @@ def _start(tree: DatedTree, length: Floats, first: Screen | None, has_loose_root
     knots, size = np.array([ages - gaps, rate * gaps]), np.log(rate * _sizes(time, splits, -ages))
     # The size's logarithm is a random walk, both in time and in the log of the number of lineages.
     n_older = len(branchings) - np.searchsorted(np.sort(-time[branchings]), ages, "right")
-    changes = np.sqrt(_WALK_IN_TIME * np.diff(ages) / height - np.diff(np.log(n_older + 1)) + 0.01)
+    trend = -np.diff(np.log(n_older + 1))
+    noise = np.sqrt(_WALK_IN_TIME * np.diff(ages) / height + trend + 0.01)
     clock = np.log([rate, sites, min(variation, 1.0)])
-    sampling = np.median(time[is_tip]), np.log(time[is_tip].std() + least_width)
+    sampling, doubts = _sampling(time[is_tip], usual, least_width, height)
     values = np.r_[0, 0, clock, sampling, np.log(_USUAL_SPARSITY), size]
-    prior_mean, doubts = values.copy(), np.array([3 * height, _WIDTH_DOUBT]) * is_free[is_tip].any()
-    prior_sd = np.r_[0, 0, _RATE_DOUBT, 0, 0, doubts, _SPARSITY_DOUBT, changes, _SIZE_DOUBT]
+    prior_mean, doubts = np.r_[values[: moves.SIZES], trend, 0], doubts * is_free[is_tip].any()
+    prior_sd = np.r_[0, 0, _RATE_DOUBT, 0, 0, doubts, _SPARSITY_DOUBT, noise, _SIZE_DOUBT]
     divergence = np.max(tree.lineage.sum_from_top(np.nan_to_num(length))) or rate * height
     # The last two lineages take about as long to meet as the population is large.
     prior_mean[[moves.RATE, -1]] = np.log(divergence / np.array([_USUAL_HEIGHT, 3]))
@@ -172,22 +174,48 @@ def _start(tree: DatedTree, length: Floats, first: Screen | None, has_loose_root
         np.minimum(np.where(is_free, tree.latest, ceiling), grid[-2]),
         splits,
         grid,
-        np.flatnonzero(is_tip & is_free[is_tip].any()),
+        np.flatnonzero(is_tip & is_free),
         knots,
         prior_mean,
         prior_sd,
+        priors.populations(trend, noise),
+        priors.clocks(),
         first_sample,
         least_width,
         has_loose_root,
     )
-    steps = np.full(len(values) + 1, min(8 / np.sqrt(tree.n_nodes), 0.7))
-    steps[[moves.RATE, moves.SPARSITY, -1]] = (
-        2 / np.sqrt(tree.n_nodes),
-        5,
-        3 / np.sqrt(tree.n_nodes),
-    )
+    undated = np.count_nonzero(is_tip & ~tree.is_dated) / max(len(model.tips), 1)
+    directions = _directions(trend, undated)
+    steps = np.full(len(directions), min(8 / np.sqrt(tree.n_nodes), 0.7))
+    steps[[0, -1]] = np.array([2, 3]) / np.sqrt(tree.n_nodes)
+    steps[moves.SPARSITY - moves.RATE] = 5
     cell, work = np.searchsorted(grid, time, "right") - 1, np.zeros((3, 3, len(grid)))
-    return _Chain(model, blocks, time, values, steps, cell, work)
+    return _Chain(model, blocks, time, values, directions, steps, cell, work)
+
+
+def _sampling(
+    tips: Floats, dates: Floats, least_width: float, height: float
+) -> tuple[Floats, Floats]:
+    """The middle and log width of the free tips' law, by the ``dates``, and their doubts."""
+    if len(dates) < 4 or not np.ptp(dates):
+        law = np.array([np.median(tips), np.log(tips.std() + least_width)])
+        return law, np.array([height, _WIDTH_DOUBT])
+    width = float(np.std(dates, ddof=1))
+    doubts = np.sqrt([width**2 * (0.05 + 1 / len(dates)), 0.05 + 0.5 / len(dates)])
+    return np.array([dates.mean(), np.log(max(0.9 * width - least_width, width / 3))]), doubts
+
+
+def _directions(trend: Floats, undated: float) -> Floats:
+    """The parameters' moves: each alone, the sizes' level and growth, and that of a stretch.
+
+    ``undated`` is the share of the free tips that a stretch carries along.
+    """
+    alone = np.eye(moves.SIZES + len(trend) + 1)
+    level, growth = alone[moves.SIZES :].sum(axis=0), np.r_[0, -np.cumsum(trend)]
+    growth = (growth - growth[len(growth) // 3] + 0.01) @ alone[moves.SIZES :]
+    # A stretch scales the sizes too, but leaves alone one that the sparsity makes up.
+    stretch = alone[moves.RATE] + alone[moves.SPARSITY] - undated * alone[moves.WIDTH]
+    return np.vstack([alone[moves.RATE :], level, growth, stretch])
 
 
 def _levels(tree: DatedTree, length: Floats) -> Floats:
@@ -199,13 +227,14 @@ def _levels(tree: DatedTree, length: Floats) -> Floats:
     return np.where((level < 3) | (tree.is_dated.mean() < 0.2), level, np.inf)
 
 
-def _grid(time: Floats, height: float, first_sample: float) -> Floats:
+def _grid(time: Floats, height: float, first_sample: float, has_later: bool) -> Floats:
     """Cell edges: close together where the nodes are, and ever wider away from the last date."""
     ages = np.r_[np.geomspace(0.01, 10, 38), np.geomspace(15, _REACH, 12)] * height
     among = np.quantile(
         time, np.linspace(0, 1, int(np.clip(len(time) // 4, 8, 64))), method="lower"
     )
-    edges = np.unique(np.r_[-ages, among, first_sample, 0, ages[::5], ages[-2:]])
+    later = np.r_[ages[:32:2], ages[32::4]] if has_later else []
+    edges = np.unique(np.r_[-ages, among, first_sample, 0, later, ages[-2:]])
     return edges[np.r_[True, np.diff(edges) > 1e-9 * height]]
 
 

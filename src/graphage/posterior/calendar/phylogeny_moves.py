@@ -17,10 +17,10 @@ from graphage.posterior.calendar.chain import GROW, N_LEVELS, SHRINK, Blocks, Li
 
 LEFT, RIGHT, RATE, SITES, VARIATION, MIDDLE, WIDTH, SPARSITY, SIZES = range(9)
 """Places of a loose root's two children, and of the parameters, all logarithms but ``MIDDLE``.
-That and ``WIDTH`` are of the law of the tips' times. ``SPARSITY`` is the share that the size gains
-while tips are sampled, as when they were picked to differ. The sizes at the knots come last."""
+That and ``WIDTH`` are of the law of the free tips' times. ``SPARSITY`` is the share that the size
+gains while tips are sampled, as when they were picked to differ. The knots' sizes come last."""
 
-_MEAN_VARIATION = 0.3  # of the rate between branches, under its exponential prior
+_LEAST_VARIATION = -8.0  # a logarithm; far below it, rounding swamps the likelihood
 
 
 class Model(NamedTuple):
@@ -28,10 +28,11 @@ class Model(NamedTuple):
 
     ``length`` is NaN if unknown. Its extra last entry is that of the branch that a loose root cuts
     in two. Each row of ``repeats`` is a length above 0, and how many branches have it. ``splits``
-    is the change in the number of lineages at a node. A parameter whose ``prior_sd`` is 0 is fixed;
-    for each size but the oldest, it is that of the change to the next. A knot's age is that in the
-    first row of ``knots``, plus the length in the second over the rate. ``tips`` is empty if
-    none can move, and their law is at least ``least_width`` wide.
+    is the change in the number of lineages at a node. A parameter whose ``prior_sd`` is 0 is fixed.
+    For each size but the oldest, ``prior_mean`` and ``prior_sd`` are of its gain on the one before,
+    in a population that grows and is rough. ``populations`` and ``clocks`` are the mixtures in
+    ``priors``. A knot's age is that in the first row of ``knots``, plus the length in the second
+    over the rate. The law of the free ``tips`` is at least ``least_width`` wide.
     """
 
     links: Links
@@ -46,6 +47,8 @@ class Model(NamedTuple):
     knots: Floats
     prior_mean: Floats
     prior_sd: Floats
+    populations: Floats
+    clocks: Floats
     first_sample: float
     least_width: float
     has_loose_root: bool
@@ -72,8 +75,8 @@ def _root_wait(time: Floats, values: Floats) -> float:
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _log_sampled(time: float, middle: float, width: float) -> float:
-    """Student's law with 3 degrees of freedom, without its constant."""
-    return -2 * math.log(3 + ((time - middle) / width) ** 2)
+    """Student's law with 8 degrees of freedom, without its constant."""
+    return -4.5 * math.log(8 + ((time - middle) / width) ** 2)
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -130,7 +133,46 @@ def _count_lineages(time: Floats, splits: Floats, grid: Floats, cell: Ints, tall
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _pair_time(lineage_time: float, width: float) -> float:
-    return max(lineage_time * (lineage_time / width - 1), 0.0) / 2
+    """As if the number of lineages kept to the two whole numbers about its mean."""
+    fewer = np.floor(max(lineage_time / width, 0.0))
+    return fewer * (lineage_time - width * (fewer + 1) / 2)
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _log_mixture(parts: Floats, first: float, second: float) -> float:
+    """Each row is a part's log density: its factors of 1, ``first``, ``second`` and its square."""
+    most, total = -math.inf, 0.0
+    for row in range(len(parts)):
+        own = parts[row, 0] + parts[row, 1] * first
+        own += (parts[row, 2] + parts[row, 3] * second) * second
+        if own > most:
+            most, total = own, 1 + total * math.exp(most - own)
+        else:
+            total += math.exp(own - most)
+    return most + math.log(total)
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _log_parameters(model: Model, values: Floats) -> float:
+    mean, sd = model.prior_mean, model.prior_sd
+    total = squares = growth = 0.0
+    for index in range(RATE, len(values)):
+        if not sd[index]:
+            continue
+        score = (values[index] - mean[index]) / sd[index]
+        if SIZES <= index < len(values) - 1:
+            gain = (values[index] - values[index + 1]) / sd[index]
+            squares, growth = squares + gain**2, growth + gain * mean[index] / sd[index]
+        elif index == VARIATION:
+            if values[index] < _LEAST_VARIATION:
+                return -math.inf
+            total += values[index] + _log_mixture(model.clocks, math.exp(values[index]), 0.0)
+        elif index in (MIDDLE, WIDTH):  # Student's laws, as the undated may be unlike the dated
+            freedom = 1 if index == MIDDLE else 4
+            total -= (freedom + 1) / 2 * math.log(1 + score**2 / freedom)
+        else:
+            total -= score**2 / 2
+    return total + _log_mixture(model.populations, squares, growth)
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -139,12 +181,7 @@ def _log_prior(model: Model, values: Floats, tally: Floats, merging: Floats) -> 
 
     Fills ``merging`` with the mean of 1 / size in each cell, and its logarithm at each cell's edge.
     """
-    grid, knots, total = model.grid, model.knots, 0.0
-    for index in range(RATE, len(values)):
-        centre = values[index + 1] if SIZES <= index < len(values) - 1 else model.prior_mean[index]
-        if index != VARIATION and model.prior_sd[index]:
-            total -= ((values[index] - centre) / model.prior_sd[index]) ** 2 / 2
-    total += values[VARIATION] - math.exp(values[VARIATION]) / _MEAN_VARIATION
+    grid, knots, total = model.grid, model.knots, _log_parameters(model, values)
     rate, knot = math.exp(values[RATE]), knots.shape[1] - 1
     sparsity = math.log1p(math.exp(values[SPARSITY]))
     older = younger = knots[0, knot] + knots[1, knot] / rate
@@ -157,6 +194,8 @@ def _log_prior(model: Model, values: Floats, tally: Floats, merging: Floats) -> 
         if younger < age < older:
             size += (age - younger) / (older - younger) * (values[SIZES + knot + 1] - size)
         merging[1, place] = values[RATE] - size - sparsity * (grid[place] >= model.first_sample)
+        if grid[place] > 0:  # these cells are too wide to count the pairs of a smaller population
+            merging[1, place] = min(merging[1, place], -math.log(grid[place] - grid[place - 1]))
         total += tally[1, place] * merging[1, place]
     end = math.exp(merging[1, 0])
     for place in range(len(grid) - 1):
@@ -297,6 +336,7 @@ def advance(
     blocks: Blocks,
     time: Floats,
     values: Floats,
+    directions: Floats,
     steps: Floats,
     cell: Ints,
     work: Floats,
@@ -308,27 +348,28 @@ def advance(
 ) -> None:
     """Fill each row of ``times`` and ``parameters`` after ``thin`` more sweeps.
 
-    ``steps`` has one for each parameter, and a last for stretching the tree against the rate.
-    ``work`` is scratch space: three tables of three rows, with a column for each cell.
+    The parameters move along the rows of ``directions``, by ``steps`` that are tuned in place. The
+    last also stretches the tree against the rate. ``work`` is scratch space: three tables of three
+    rows, with a column for each cell.
     """
     tally, new_tally, merging, stretched = work[0], work[1], work[2], time.copy()
     start, constants = int(12 * rng.random()), _log_constants(model.repeats, values)
+    new = values.copy()
     for count in range(thin * len(times)):
         sweep = start + count
         _count_lineages(time, model.splits, model.grid, cell, tally)
         prior = _log_prior(model, values, tally, merging)
         fit = _log_likelihood(model, time, values)
-        for move in range(RATE, len(steps)):
-            is_stretch = move == len(values)
-            index = RATE if is_stretch else move
-            is_due = is_stretch or (move + sweep) % (3 if move < SPARSITY else 2) == 0
-            if not is_due or not model.prior_sd[index]:
+        for move in range(len(steps)):
+            is_stretch, index = move == len(steps) - 1, RATE
+            while not directions[move, index]:
+                index += 1
+            if not model.prior_sd[index] or not (is_stretch or (move + sweep) % 3 == 0):
                 continue
-            old, jump = values[index], steps[move] * (2 * rng.random() - 1)
-            values[index] += jump
-            # A stretch scales the sizes too, but leaves alone one that the sparsity makes up.
-            carried = jump * is_stretch * (model.prior_sd[SPARSITY] > 0)
-            values[SPARSITY] += carried
+            jump = steps[move] * (2 * rng.random() - 1)
+            for place in range(len(values)):
+                is_free = model.prior_sd[place] > 0
+                new[place] = values[place] + jump * directions[move, place] * is_free
             new_time, counted, change = time, tally, 0.0
             new_fit, new_constants = fit, constants
             if is_stretch:
@@ -338,19 +379,18 @@ def advance(
                     new_time, counted = stretched, new_tally
                     _count_lineages(stretched, model.splits, model.grid, cell, new_tally)
             if index < SPARSITY:
-                new_fit = _log_likelihood(model, new_time, values)
+                new_fit = _log_likelihood(model, new_time, new)
             if index in (SITES, VARIATION):
-                new_constants = _log_constants(model.repeats, values)
-            new_prior = _log_prior(model, values, counted, merging)
+                new_constants = _log_constants(model.repeats, new)
+            new_prior = _log_prior(model, new, counted, merging)
             change += new_prior - prior + new_fit - fit + new_constants - constants
             accepted = change > -rng.standard_exponential()
             if accepted:
                 prior, fit, constants = new_prior, new_fit, new_constants
+                for place in range(len(values)):
+                    values[place] = new[place]
                 for node in range(len(time) * is_stretch):
                     time[node] = stretched[node]
-            else:
-                values[SPARSITY] -= carried
-                values[index] = old
             if tune:
                 steps[move] = min(steps[move] * (GROW if accepted else SHRINK), 10.0)
         _count_lineages(time, model.splits, model.grid, cell, tally)

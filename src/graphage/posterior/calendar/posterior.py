@@ -50,7 +50,6 @@ class CalendarPosterior(Posterior):
         # The mean of the central quantiles is near the median, with less of the draws' noise.
         times = self.quantiles([tail, 1 - tail, 0.3, 0.4, 0.5, 0.6, 0.7])
         self.node_times = np.array([times[2:].mean(axis=0).clip(times[2], times[-1]), *times[:2]])
-        self._round_intervals()
         count = int(np.clip(3e6 // n_edges, 20, len(found.times)))
         ranks = np.sort(self._ranks(rng.permutation(len(found.times))[:count], rng), axis=0)
         middle = self.node_times[0, tree.target]
@@ -60,6 +59,8 @@ class CalendarPosterior(Posterior):
         ends = self.graph.pooled(ranks[skipped]), self.graph.pooled(ranks[-1 - skipped])
         variance = self.graph.pooled(np.mean((ranks - mean) ** 2, axis=0))
         self.edges = _Quantiles(mean, variance, n_edges, ends)
+        if found.resolution:
+            self._round_to_days(tail)
         if not found.has_scale:
             self.node_times[:, tree.earliest < tree.latest] = np.nan
 
@@ -76,18 +77,20 @@ class CalendarPosterior(Posterior):
             )
         return times.clip(tree.earliest, tree.latest)
 
-    def _round_intervals(self) -> None:
-        """Where dates are whole days, an interval that nearly reaches a day takes it in."""
-        tree, step = self.found.tree, self.found.resolution
-        if step:
-            origin = self.found.origin - step / 2
-            for ends, outwards in (
-                (self.node_times[1], np.minimum),
-                (self.node_times[2], np.maximum),
-            ):
-                nearest = origin + step * np.rint((ends - origin) / step)
-                widened = np.where(np.abs(nearest - ends) < step / 4, outwards(nearest, ends), ends)
-                ends[:] = widened.clip(tree.earliest, tree.latest)
+    def _round_to_days(self, tail: float) -> None:
+        """Where dates are whole days, so are the estimates, and the ends of their intervals.
+
+        Each end is the day that leaves out a share of the draws nearest to ``tail``.
+        """
+        found, tree, step = self.found, self.found.tree, self.found.resolution
+        origin, free = found.origin - step / 2, np.flatnonzero(tree.earliest < tree.latest)
+        day, low, high = np.rint((self.node_times[:, free] - origin) / step)
+        drawn = np.rint(found.times[:, free] * np.float32(found.unit / step) + 0.5)
+        for end, inwards in (low, 1), (high, -1):
+            beyond, with_end = (np.mean(inwards * (drawn - end) < edge, axis=0) for edge in (0, 1))
+            end += inwards * ((with_end - tail < tail - beyond) & (end != day))
+        days = origin + step * np.array([day, low, high])
+        self.node_times[:, free] = days.clip(tree.earliest[free], tree.latest[free])
 
     @cached_property
     def likeliest(self) -> DatedTree:

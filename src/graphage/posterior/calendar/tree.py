@@ -116,7 +116,8 @@ class DatedTree:
     @property
     def always_branches(self) -> bool:
         """Whether inner nodes are branching points, so that next to none has just one child."""
-        n_single = np.count_nonzero((self.n_children == 1) & (self.parent >= 0))
+        is_single = self.n_children == 1
+        n_single = is_single.sum() - is_single[self.parent < 0].any()  # a root may have a stem
         return bool(self.is_sure.all() and n_single <= 0.05 * np.count_nonzero(self.n_children))
 
     @property
