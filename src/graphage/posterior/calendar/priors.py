@@ -17,7 +17,7 @@ _POPULATIONS = (
     (0.2, 0.3, 0.5, 1.0),
 )
 # A weight, and the mean of the exponential law of the rate's variation between branches.
-_CLOCKS = ((0.5, 0.04), (0.5, 0.4))
+_CLOCKS = ((0.4, 0.04), (0.6, 0.4))
 
 
 def populations(trend: Floats, noise: Floats) -> Floats:
