@@ -86,6 +86,13 @@ def test_auspice_gets_dates_intervals_and_divergence(exact, tmp_path):
     assert tip == {"name": "g", "node_attrs": {"num_date": {"value": 2003}, "div": 0.13}}
 
 
+def test_auspice_gets_each_date_at_its_noon(tmp_path):
+    (tmp_path / "cases.csv").write_text(CASES.replace("Cy or Di", "Di") + "Hal,Gus,asymptomatic\n")
+    graphage.date(tmp_path / "cases.csv").write(tmp_path / "t.auspice.json")
+    first = json.loads((tmp_path / "t.auspice.json").read_text())["tree"]["node_attrs"]
+    assert (first["num_date"]["value"] - 2021) * 365 == pytest.approx(31 + 28 + 0.5)
+
+
 def test_gephi_gets_a_start_for_every_case_and_link(cases, tmp_path):
     cases.write(tmp_path / "cases.gexf")
     graph = nx.read_gexf(tmp_path / "cases.gexf")
@@ -198,7 +205,9 @@ def test_a_negative_wait_is_kept_and_a_mistyped_year_is_named():
     history = graphage.date(truth.network(dates))
     assert history.outliers == [39]
     assert history.node_times.time.tolist() == dates.tolist()
-    assert history.parameters["serial_interval_mean"] < 15
+    dates[39] = np.nan
+    without = graphage.date(truth.network(dates)).parameters["serial_interval_mean"]
+    assert history.parameters["serial_interval_mean"] == pytest.approx(without)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ MISSING += ["missing", "unk", "not known", "not available", "\\n", "--", "\u2013
 
 # What records and sequence databases write for a date that they lack.
 _NO_DATE = (
-    r"^(missing\b.*|not [a-z ]+|no (date|data)|n\.?d\.?|n\.a\.?|nk|tbd|pending|undated"
+    r"^(missing\b.*|not [a-z ]+|no (date|data)|n\.?d\.?|n\.a\.?|nk|tbd|pending|undated|asymptomatic"
     r"|unspecified|restricted access|[0x?]{4}(-[0x?]{2}){2}( 00:00:00)?|[x?]{2,4})$"
 )
 _NUMBER = r"^[+-]?(?:[0-9]*|[0-9]{1,3}(?:[., '][0-9]{3})+)(?:[.,][0-9]*)?(?:[eE][+-]?[0-9]+)?$"

@@ -73,3 +73,16 @@ def test_an_edge_list_with_unknown_sources_is_a_line_list(read, mark):
 def test_a_frame_keeps_its_numbers():
     network = as_network(pd.DataFrame({"case": [1, 2, 3, 3], "infector": [-1, 1, 1, 2]}))
     assert (pairs(network), roots(network)) == ([(1, 2), (1, 3), (2, 3)], [1])
+
+
+def test_onsets_come_before_a_line_list_s_other_dates(read):
+    network = read("case,infector,date_report,date_onset\np1,,4,1\np2,p1,9,5\n")
+    assert node_times(network) == {"p1": 1, "p2": 5}
+    assert "Not used: column 'date_report'" in said(network)
+
+
+def test_a_table_of_pairs_dates_its_infectors_too(read):
+    text = "infector,infectee,infector_onset,infectee_onset,day_seen\n"
+    text += "p1,p2,1,5,6\np1,p3,,7,9\np3,p4,8,12,13\np4,p5,12,,20\np5,p6,17,21,25\n"
+    assert node_times(read(text)) == {"p1": 1, "p2": 5, "p3": 7, "p4": 12, "p5": 17, "p6": 21}
+    assert 1 not in node_times(read(text, time="day_seen")).values()

@@ -46,10 +46,10 @@ def test_the_population_s_prior_is_a_mixture_of_normal_laws():
     assert np.ptp(offsets) < 1e-9
 
 
-def run_at_constant_size(chain, count):
+def run_at_constant_size(chain, count, log_sparsity=-30):
     """Poisson counts, a size of 4 over the rate, and a log rate that is 1 +- 0.5 beforehand."""
     rate, sizes = phylogeny_moves.RATE, phylogeny_moves.SIZES
-    chain.values[rate:sizes], chain.values[sizes:] = [1, 0, -8, 0, 0, -30], np.log(4)
+    chain.values[rate:sizes], chain.values[sizes:] = [1, 0, -8, 0, 0, log_sparsity], np.log(4)
     chain.model.prior_sd[:] = 0
     chain.model.prior_mean[rate], chain.model.prior_sd[rate], chain.steps[:] = 1, 0.5, 0.7
     times = np.empty((count, len(chain.time)), np.float32)
@@ -59,19 +59,19 @@ def run_at_constant_size(chain, count):
     return times, drawn
 
 
-def test_the_clock_s_chain_agrees_with_integration():
+@pytest.mark.parametrize("log_sparsity", [-30, 0])
+def test_the_clock_s_chain_agrees_with_integration(log_sparsity):
     # The tree ((a, b), c), with Poisson counts and a population of constant size.
     truth = Truth(np.array([-1, 0, 0, 1, 1]), np.array([-3, -2, -0.5, -1, 0]))
     tree, counts = truth.tree(truth.tip_dates), np.array([np.nan, 3, 8, 2, 7])
     chain = phylogeny._start(tree, counts, None, False)
-    times, drawn = run_at_constant_size(chain, 20_000)
+    times, drawn = run_at_constant_size(chain, 20_000, log_sparsity)
 
     gaps = np.linspace(0.04, 7.96, 100)
     gap, stem, log_rate = np.meshgrid(gaps, gaps, np.linspace(-1, 3, 41), sparse=True)
     rate, waits = np.exp(log_rate), [stem, stem + gap + 0.5, gap, gap + 1]
-    density = (
-        stats.norm.pdf(log_rate, 1, 0.5) * rate**2 * np.exp(-(0.5 + 3 * gap + stem) * rate / 4)
-    )
+    pairs = 0.5 / (1 + np.exp(log_sparsity)) + 3 * gap + stem
+    density = stats.norm.pdf(log_rate, 1, 0.5) * rate**2 * np.exp(-pairs * rate / 4)
     for count, wait in zip(counts[1:], waits, strict=True):
         density = density * stats.poisson.pmf(count, rate * wait)
     expected = [np.sum(x * density) / density.sum() for x in (-1 - gap - stem, -1 - gap, log_rate)]

@@ -13,7 +13,12 @@ from graphage.io.labels import number_integers, number_text
 from graphage.io.tables import line_lists
 from graphage.io.tables.columns.ends import find_ends
 from graphage.io.tables.columns.groups import find_groups, network_from_groups
-from graphage.io.tables.columns.times import TimeColumns, find_times, join_date_and_clock
+from graphage.io.tables.columns.times import (
+    TimeColumns,
+    find_onsets,
+    find_times,
+    join_date_and_clock,
+)
 from graphage.io.tables.columns.two_mode import are_two_kinds, with_sides_apart
 from graphage.io.tables.columns.weights import find_weights
 from graphage.io.tables.headers import Ends, is_value
@@ -44,7 +49,8 @@ def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool 
             0, "there is one column, and an edge needs two; add the other, or check --separator"
         )
     ends = find_ends(table, options)
-    time = find_times(table, (ends.source, ends.target), options)
+    find = find_onsets if ends.is_line_list and not options.bipartite else find_times
+    time = find(table, (ends.source, ends.target), options)
     weight, weights = find_weights(table, ends, time.columns, options, notes)
     notes.insert(0, _describe_columns(table, ends, time, weight))
     source, target = _labels(table, ends, text_labels, notes)
@@ -53,7 +59,7 @@ def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool 
     if unfilled is not None:
         source = target.zip_with(is_blank, source)
     directed = _declares_direction(table, notes)
-    times = time.read(table, options)
+    times, of_source = time.read(table, options), TimeColumns(time.of_source).read(table, options)
     names = table.header[ends.source], table.header[ends.target]
     may_hide_header = table.names is None and table.lines is not None and options.source is None
     origin, first_row, is_numbered = (
@@ -92,7 +98,7 @@ def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool 
         weights=weights,
     )
     if is_line_list:
-        return line_lists.network_from_cases(rows, labels, is_blank.to_numpy(), names)
+        return line_lists.network_from_cases(rows, labels, is_blank.to_numpy(), names, of_source)
     return _without_placeholder(rows, labels)
 
 
@@ -153,10 +159,13 @@ def _declares_direction(table: Table, notes: list[str]) -> bool:
 def _describe_columns(table: Table, ends: Ends, time: TimeColumns, weight: int | None) -> str:
     note = f"Edges run from {table.title(ends.source)} to {table.title(ends.target)}"
     note += time.describe(table)
+    if time.of_source is not None:
+        note += f" The infectors' times are in {table.title(time.of_source)}."
     unused = [
         table.title(at)
         for at, column in enumerate(table.columns)
-        if at not in (ends.source, ends.target, weight, *time.columns) and column.count()
+        if at not in (ends.source, ends.target, weight, time.of_source, *time.columns)
+        and column.count()
     ]
     if unused:
         rest = f" and {len(unused) - 5} more" if len(unused) > 5 else ""

@@ -103,6 +103,12 @@ def names_time(name: str) -> bool:
     return "".join(parts) in _TIME_ALONE or any(map(_TIME.fullmatch, parts))
 
 
+def names_infector(name: str) -> bool:
+    """Whether a column of a line list, such as infector_onset, is about the case's source."""
+    parts = words(name)
+    return any(re.fullmatch(f"{_PARENTS}|source|primary|index", part) for part in parts)
+
+
 def names_ages(name: str) -> bool:
     """Whether a column's name says that its numbers count back from the present.
 

@@ -7,9 +7,11 @@ import numpy as np
 import polars as pl
 
 from graphage.arrays import Flags, Floats, Ints
+from graphage.errors import InputError
 from graphage.io.documents import listed
 from graphage.io.tables.headers import words
-from graphage.io.time_parsing import MISSING
+from graphage.io.time_parsing import MISSING, ParsedTimes
+from graphage.moments import is_calendar
 from graphage.network import Network, counted, label_array
 
 _NO_SOURCE = {*MISSING, "-1", "imported"}
@@ -40,7 +42,11 @@ def lists_cases(edges: Ints, labels: pl.Series, is_blank: pl.Series) -> bool:
 
 
 def network_from_cases(
-    rows: Network, labels: pl.Series, is_blank: Flags, names: tuple[str, str]
+    rows: Network,
+    labels: pl.Series,
+    is_blank: Flags,
+    names: tuple[str, str],
+    of_source: ParsedTimes | None,
 ) -> Network:
     """Turn an edge for each row, a loop where the source is blank, into what the rows describe."""
     is_outbreak = _KINSHIP.isdisjoint(words(" ".join(names)))
@@ -58,6 +64,8 @@ def network_from_cases(
         if bounds is None
         else _case_bounds(bounds, case, rows.n_nodes + len(added), is_outbreak)
     )
+    if of_node is not None and of_source is not None:
+        _date_sources(of_node, rows, of_source)
     alternatives = None
     if is_outbreak:
         _note_repeats(text, case, notes)
@@ -180,6 +188,19 @@ def _case_bounds(bounds: Floats, case: Ints, n_nodes: int, is_outbreak: bool) ->
     np.fmin.at(earliest, case, bounds[:, 0])
     (np.fmax if is_outbreak else np.fmin).at(latest, case, bounds[:, 1])
     return np.column_stack([earliest, latest])
+
+
+def _date_sources(of_node: Floats, rows: Network, times: ParsedTimes) -> None:
+    """Give the sources that have no date of their own the one that their cases' rows tell."""
+    if is_calendar(times.unit) != is_calendar(rows.time_unit) and not np.isnan(times.bounds).all():
+        raise InputError(
+            "Of the cases' and the infectors' times, one column has dates and the other plain "
+            "numbers; write both alike."
+        )
+    source, case = rows.edges.T
+    told = _case_bounds(times.bounds[source != case], source[source != case], len(of_node), True)
+    is_undated = np.isnan(of_node).all(axis=1)
+    of_node[is_undated] = told[is_undated]
 
 
 def _note_repeats(text: pl.Series, case: Ints, notes: list[str]) -> None:

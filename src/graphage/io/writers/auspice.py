@@ -12,7 +12,7 @@ from graphage.errors import InputError
 from graphage.io.labels import distinct_text
 from graphage.io.times.dates import to_decimal_years
 from graphage.io.writers.trees import HungTree, bracket
-from graphage.moments import is_calendar
+from graphage.moments import SECONDS_PER_DAY, is_calendar
 from graphage.network import Network
 
 
@@ -52,6 +52,8 @@ def auspice_text(network: Network, edges: pl.DataFrame, nodes: pl.DataFrame) -> 
 
 def _add_dates(network: Network, tree: HungTree, attributes: list[dict[str, Any]]) -> None:
     def in_years(times: Floats) -> list[float]:
+        if network.time_unit == "date":  # Auspice may show a date's midnight as the day before
+            times = times + SECONDS_PER_DAY / 2
         return (to_decimal_years(times) if is_calendar(network.time_unit) else times).tolist()
 
     assert tree.dates is not None

@@ -51,11 +51,12 @@ def date_outbreak(
     resolution = _resolution(exact)
     waits = np.where(tree.is_sure, exact[tree.target] - exact[tree.source], np.nan)
     is_odd = serial.at_odds(waits, resolution)
+    kept, is_lone = _without_waits(tree, is_odd)
     # The last date stands for all of its day, so the time after it starts half a day later.
-    origin = float(np.nanmax(np.where(np.isfinite(tree.earliest), tree.earliest, tree.middle)))
+    origin = float(np.nanmax(np.where(np.isfinite(kept.earliest), kept.earliest, kept.middle)))
     origin += resolution / 2
-    unit = tree.span or (serial_interval[0] if serial_interval else 1.0)
-    kept = replace(tree, link=np.where(is_odd[tree.link], -1, tree.link)).rescaled(origin, unit)
+    unit = kept.span or (serial_interval[0] if serial_interval else 1.0)
+    kept = kept.rescaled(origin, unit)
     given = serial_interval and (serial_interval[0] / unit, serial_interval[1] / unit)
     model, time, values = _start(kept, waits[~is_odd] / unit, given, resolution / unit)
 
@@ -78,6 +79,8 @@ def date_outbreak(
         lambda times, drawn: np.c_[np.arcsinh(times[:, watched]), drawn[:, serial.CENTRE]],
     )
     _place_undated_chains(kept, times, drawn[:, moves.EARLY_GAP :].sum(axis=1) == 0, rng)
+    lone = kept.lineage.latest_above(np.where(is_lone, np.arange(tree.n_nodes), -1.0)).astype(int)
+    times[:, lone >= 0] += (exact[lone[lone >= 0]] - origin) / unit - times[:, lone[lone >= 0]]
     chance = np.sum([each.chance for each in chains], axis=0) + tree.is_sure
     chance /= np.bincount(tree.target, chance)[tree.target]
     mean, sd = serial.moments(drawn, model.is_cut, model.resolution)
@@ -93,6 +96,17 @@ def date_outbreak(
     return Draws(
         tree, times, origin, unit, diagnostics, found, outliers, chance, resolution, has_scale
     )
+
+
+def _without_waits(tree: DatedTree, is_odd: Flags) -> tuple[DatedTree, Flags]:
+    """Cut the odd edges, or take the date off a case that has no other below it. Flags those.
+
+    A lone late date would make the outbreak seem long over, and so shorten the serial interval.
+    """
+    is_cut = is_odd[tree.link] & (tree.link >= 0)
+    is_lone = is_cut & (tree.lineage.sum_below(tree.is_dated * 1.0) == 1)
+    cut = replace(tree, link=np.where(is_cut & ~is_lone, -1, tree.link))
+    return cut.without_dates(is_lone), is_lone
 
 
 def _place_undated_chains(

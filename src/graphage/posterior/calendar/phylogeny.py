@@ -187,7 +187,7 @@ def _start(tree: DatedTree, length: Floats, first: Screen | None, has_loose_root
     undated = np.count_nonzero(is_tip & ~tree.is_dated) / max(len(model.tips), 1)
     directions = _directions(trend, undated)
     steps = np.full(len(directions), min(8 / np.sqrt(tree.n_nodes), 0.7))
-    steps[[0, -1]] = np.array([2, 3]) / np.sqrt(tree.n_nodes)
+    steps[[0, -2, -1]] = np.array([2, 3, 3]) / np.sqrt(tree.n_nodes)
     steps[moves.SPARSITY - moves.RATE] = 5
     cell, work = np.searchsorted(grid, time, "right") - 1, np.zeros((3, 3, len(grid)))
     return _Chain(model, blocks, time, values, directions, steps, cell, work)
@@ -206,7 +206,7 @@ def _sampling(
 
 
 def _directions(trend: Floats, undated: float) -> Floats:
-    """The parameters' moves: each alone, the sizes' level and growth, and that of a stretch.
+    """The parameters' moves: each alone, the sizes' level and growth, and those of stretches.
 
     ``undated`` is the share of the free tips that a stretch carries along.
     """
@@ -215,7 +215,7 @@ def _directions(trend: Floats, undated: float) -> Floats:
     growth = (growth - growth[len(growth) // 3] + 0.01) @ alone[moves.SIZES :]
     # A stretch scales the sizes too, but leaves alone one that the sparsity makes up.
     stretch = alone[moves.RATE] + alone[moves.SPARSITY] - undated * alone[moves.WIDTH]
-    return np.vstack([alone[moves.RATE :], level, growth, stretch])
+    return np.vstack([alone[moves.RATE :], level, growth, alone[moves.RATE], stretch])
 
 
 def _levels(tree: DatedTree, length: Floats) -> Floats:

@@ -207,10 +207,12 @@ def _log_prior(model: Model, values: Floats, tally: Floats, merging: Floats) -> 
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _stretch(model: Model, time: Floats, middle: float, factor: float, stretched: Floats) -> int:
+def _stretch(
+    model: Model, time: Floats, middle: float, until: float, factor: float, stretched: Floats
+) -> int:
     """Scale each free node's gap before its first child, and each undated tip's from ``middle``.
 
-    Returns their number, or -1 if barred.
+    Gaps end at ``until``, and later nodes stay. Returns the number scaled, or -1 if barred.
     """
     offset, edges, count = model.links.offset, model.links.edges, 0
     for node in model.upwards:
@@ -222,10 +224,11 @@ def _stretch(model: Model, time: Floats, middle: float, factor: float, stretched
                     min(new_first, stretched[edges[end]]),
                 )
         stretched[node] = time[node]
-        if first < math.inf and model.floor[node] < model.ceiling[node]:
-            stretched[node] = new_first - factor * (first - time[node])
+        is_undated = model.floor[node] == model.grid[1] and model.ceiling[node] == model.grid[-2]
+        if first < math.inf and model.floor[node] < model.ceiling[node] and time[node] < until:
+            stretched[node] = min(new_first, until) - factor * (min(first, until) - time[node])
             count += 1
-        elif model.floor[node] == model.grid[1] and model.ceiling[node] == model.grid[-2]:
+        elif is_undated and until == math.inf:
             stretched[node] = middle + factor * (time[node] - middle)
             count += 1
         if not model.floor[node] <= stretched[node] <= min(model.ceiling[node], new_first):
@@ -349,8 +352,8 @@ def advance(
     """Fill each row of ``times`` and ``parameters`` after ``thin`` more sweeps.
 
     The parameters move along the rows of ``directions``, by ``steps`` that are tuned in place. The
-    last also stretches the tree against the rate. ``work`` is scratch space: three tables of three
-    rows, with a column for each cell.
+    last two also stretch the tree against the rate: up to the first sample, and as a whole.
+    ``work`` is scratch space: three tables of three rows, with a column for each cell.
     """
     tally, new_tally, merging, stretched = work[0], work[1], work[2], time.copy()
     start, constants = int(12 * rng.random()), _log_constants(model.repeats, values)
@@ -361,10 +364,12 @@ def advance(
         prior = _log_prior(model, values, tally, merging)
         fit = _log_likelihood(model, time, values)
         for move in range(len(steps)):
-            is_stretch, index = move == len(steps) - 1, RATE
+            is_stretch, is_early, index = move >= len(steps) - 2, move == len(steps) - 2, RATE
             while not directions[move, index]:
                 index += 1
             if not model.prior_sd[index] or not (is_stretch or (move + sweep) % 3 == 0):
+                continue
+            if is_early and values[SPARSITY] < 0:  # no branchings pile up before the first sample
                 continue
             jump = steps[move] * (2 * rng.random() - 1)
             for place in range(len(values)):
@@ -373,7 +378,8 @@ def advance(
             new_time, counted, change = time, tally, 0.0
             new_fit, new_constants = fit, constants
             if is_stretch:
-                n_gaps = _stretch(model, time, values[MIDDLE], math.exp(-jump), stretched)
+                until = model.first_sample if is_early else math.inf
+                n_gaps = _stretch(model, time, values[MIDDLE], until, math.exp(-jump), stretched)
                 change = -jump * n_gaps if n_gaps >= 0 else -math.inf
                 if n_gaps >= 0:
                     new_time, counted = stretched, new_tally

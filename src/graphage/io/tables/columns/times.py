@@ -12,6 +12,7 @@ from graphage.io.tables.headers import (
     choose_time,
     is_value,
     names_ages,
+    names_infector,
     names_time,
     twins_by,
     words,
@@ -30,15 +31,20 @@ _SPELLS = [("start", "end"), ("begin", "end"), ("start", "stop"), ("first", "las
 
 @dataclass(frozen=True)
 class TimeColumns:
-    """Where times stand. The earliest and the latest serve the rows that have no exact time."""
+    """Where times stand. The earliest and the latest serve the rows that have no exact time.
+
+    A table of pairs may also have the time ``of_source``, the infector.
+    """
 
     exact: int | None = None
     earliest: int | None = None
     latest: int | None = None
+    of_source: int | None = None
 
     @property
     def columns(self) -> list[int]:
-        return list(dict.fromkeys(at for at in vars(self).values() if at is not None))
+        own = self.exact, self.earliest, self.latest
+        return list(dict.fromkeys(at for at in own if at is not None))
 
     def describe(self, table: Table) -> str:
         """The end of a sentence on how the table was read."""
@@ -70,6 +76,22 @@ class TimeColumns:
             ]
         pair = replace(table, names=[name, name], columns=ends)
         return pair.times(0, options.date_format, options.ages, latest=1)
+
+
+def find_onsets(table: Table, taken: Collection[int], options: ReadOptions) -> TimeColumns:
+    """``find_times`` for a line list, where onsets come before other dates, such as of reports."""
+    timed = [at for at, name in enumerate(table.header) if at not in taken and names_time(name)]
+    onsets = [at for at in timed if "onset" in words(table.header[at])] or timed
+    of_source = [at for at in onsets if names_infector(table.header[at])]
+    if len(of_source) == len(onsets):
+        return find_times(table, taken, options)
+    if options.time is None:
+        taken = {*taken, *timed}.difference(onsets).union(of_source)
+    found = find_times(table, taken, options)
+    # Another date of the cases, if asked for, does not compare with their infectors' onsets.
+    if len(of_source) == 1 and found.columns and {*found.columns} <= {*onsets} - {*of_source}:
+        return replace(found, of_source=of_source[0])
+    return found
 
 
 def find_times(table: Table, taken: Collection[int], options: ReadOptions) -> TimeColumns:
