@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import date
 
 import grown
 import numpy as np
@@ -123,3 +124,20 @@ def test_dated_nodes_have_a_window_too(is_dated, is_open):
     inside = (history.time_low <= network.times) & (network.times <= history.time_high)
     assert inside.mean() > 0.85
     assert (np.isinf(history.time_low).any(), np.isinf(history.time_high).any()) == is_open
+
+
+@pytest.mark.parametrize("rows", [ROWS[:8], ROWS[-30:]])
+def test_dates_that_are_extrapolated_far_can_still_be_used(network, rows, tmp_path):
+    times = [None] * SIZE
+    for step, row in enumerate(rows):
+        times[row] = date(1700 + 10 * step, 1, 1)
+    history = graphage.date(network.edges, times=times, gamma=0, check=False)
+    assert {row["time"].year for row in history.edges.to_dicts()} & {1, 9999}
+    history.write(tmp_path / "far.csv")
+    assert graphage.read(tmp_path / "far.csv").time_unit == "date"
+
+
+def test_ages_are_not_extrapolated_into_the_future(network):
+    ages = np.where(ROWS < 1200, 100 - ROWS / 20, np.nan)
+    history = graphage.date(network.edges, times=ages, ages=True, gamma=0, check=False)
+    assert history.time.min() == history.time_low.min() == 0

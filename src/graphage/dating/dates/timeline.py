@@ -9,13 +9,14 @@ import numpy as np
 from graphage.arrays import Floats, Ints
 from graphage.dating.dates.known import KnownDates
 from graphage.dating.dates.window import DOUBT, Window
-from graphage.moments import middles
+from graphage.moments import TimeUnit, middles
 from graphage.posterior.base import Marginals, Posterior, first_ranks
 from graphage.structure.lineage import Lineage
 
 _FEWEST_FOR_PACE = 5  # dates
 _SURE = 0.97
 _SLOWEST = 4  # times the dates' own time per edge
+_YEAR_1, _YEAR_9999 = np.array(["0001-07", "9999-07"], "datetime64[s]").astype(float)
 _RARELY = 0.05  # the share of dated edges with an open range below which others stay closed
 
 
@@ -51,6 +52,7 @@ class Timeline:
     ranks: Floats
     times: Floats
     is_calibrated: bool = False
+    unit: TimeUnit = "number"
 
     @property
     def _n_dates(self) -> int:
@@ -64,9 +66,18 @@ class Timeline:
         pace = (times[-1] - times[0]) / (ranks[-1] - ranks[0])
         return _interpolate(within, ranks, times) + pace * (rank - within)
 
+    def _stopped(self, time: Floats) -> Floats:
+        """Stop an extrapolated age at the present, and a date where Python's and most files' do."""
+        if not len(self.times) or self.unit == "number":
+            return time
+        if self.unit == "age":
+            return np.minimum(time, 0 if self.times[-1] <= 0 else np.inf)
+        first, last = min(_YEAR_1, self.times[0]), max(_YEAR_9999, self.times[-1])
+        return np.where(np.isinf(time), time, time.clip(first, last))
+
     def _convert(self, ranks: Marginals) -> Times:
-        time = self._at(ranks.mean)
-        low, high = (self._end(ranks, side) for side in range(2))
+        time = self._stopped(self._at(ranks.mean))
+        low, high = (self._stopped(self._end(ranks, side)) for side in range(2))
         return Times(
             time, np.minimum(low, np.fmin(time, low)), np.maximum(high, np.fmax(time, high))
         )

@@ -204,7 +204,8 @@ class Placement:
         if self.evidence.has_loose_node_dates:
             times, shares = scale or NodeScale.of(dates, self.window)
             ranks = shares * (dates.graph.n_edges - 1)
-        return Timeline(posterior, dates, self.window, ranks, times, is_calibrated)
+        unit = self.evidence.network.time_unit
+        return Timeline(posterior, dates, self.window, ranks, times, is_calibrated, unit)
 
 
 def by_dates(
