@@ -54,7 +54,11 @@ def _choose(evidence: Evidence, rng: np.random.Generator) -> Dating:
         return METHODS["calendar"].run(evidence, rng)
     if name == "auto" and dates is not None and not dates.n_undated and not dates.have_ties:
         return METHODS["dates"].run(evidence, rng)
-    prior = _without_dates(evidence.without_dates(), rng)
+    if name == "mcmc" and dates is not None and not evidence.has_loose_node_dates:
+        # The order without dates only sets the scale of time, so the fastest engine will do.
+        prior = _by_attachment(evidence.without_dates(), rng)
+    else:
+        prior = _without_dates(evidence.without_dates(), rng)
     if dates is None:
         return prior
     placement = Placement(evidence, prior, rng)

@@ -191,11 +191,11 @@ def evaluate(
 
     names = _applicable(evidence) if methods is None else _named(methods)
     truth = scores.Truth(dates)
-    histories, rows = {}, []
+    histories, rows = dict[str, History](), []
     with progress.job("Scoring the methods") as update:
         for name in names:
             reading = direction if name in ("auto", "acyclic") else "auto"
-            history = date(
+            history = _already_run(name, histories) or date(
                 blind,
                 method=name,
                 gamma=gamma,
@@ -226,6 +226,12 @@ def evaluate(
         known=known,
         seed=seed,
     )
+
+
+def _already_run(name: str, histories: dict[str, History]) -> History | None:
+    """The result of ``auto``, if it chose this slow method."""
+    auto = histories.get("auto")
+    return auto if auto and auto.method == name and METHODS[name].conditions else None
 
 
 def _choose_shown(dates: KnownDates, known: float | str, rng: np.random.Generator) -> Flags:
