@@ -37,6 +37,7 @@ def complete_bipartite(size, _):
 SHAPES = {
     "tree": grown(0.5, 1),
     "cycles": grown(0.5, 0.75),
+    "cycles, gamma 0": grown(0, 0.75),
     "cycles, gamma 1": grown(1, 0.75),
     "cycles, gamma -1": grown(-1, 0.6),
     "giant hub": grown(1.5, 0.8),

@@ -87,7 +87,8 @@ def peak_memory() -> Iterator[SimpleNamespace]:
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = _megabytes(status.read_text(), "VmRSS")
     yield memory
-    memory.megabytes = _megabytes(status.read_text(), "VmHWM") - before
+    memory.whole_megabytes = _megabytes(status.read_text(), "VmHWM")
+    memory.megabytes = memory.whole_megabytes - before
 
 
 def command(*words: object, env: Mapping[str, str] | None = None) -> Callable[[], SimpleNamespace]:

@@ -12,7 +12,7 @@ from pathlib import Path
 import harness
 from harness import best_time, peak_memory, print_table, seconds
 
-HELPERS = {"cores", "first_run", "graphs", "harness", "real_networks", "run"}
+HELPERS = {"cores", "first_run", "graphs", "harness", "real_networks", "run", "scaling"}
 TOPICS = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - HELPERS)
 
 
