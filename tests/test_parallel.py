@@ -4,6 +4,7 @@ import joblib
 import pytest
 
 from graphage import parallel
+from graphage.lazy import cached_property
 
 
 def test_nested_tasks_keep_their_order_and_stay_within_the_threads_allowed():
@@ -43,3 +44,18 @@ def test_slices_cover_every_row_once(count):
     parts = parallel.over_slices(lambda part: list(range(count))[part], count, 10)
     assert [row for part in parts for row in part] == list(range(count))
     assert all(min(count, 5) <= len(part) <= 10 for part in parts)
+
+
+def test_two_objects_can_compute_a_cached_attribute_at_once():
+    meeting = threading.Barrier(2, timeout=20)
+
+    class Slow:
+        @cached_property
+        def arrival(self):
+            return meeting.wait()
+
+    both = [Slow(), Slow()]
+    with joblib.parallel_config(n_jobs=2):
+        arrivals = parallel.on_threads(lambda each: each.arrival, both)
+    assert sorted(arrivals) == [0, 1]
+    assert [each.arrival for each in both] == arrivals

@@ -1,11 +1,10 @@
 """Ridge regression."""
 
-from functools import cached_property
-
 import numpy as np
 
 from graphage import parallel
 from graphage.arrays import Floats
+from graphage.lazy import cached_property
 
 _AT_ONCE = 2048  # cases
 

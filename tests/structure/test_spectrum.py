@@ -1,10 +1,13 @@
 import numpy as np
+import pytest
 
 from graphage.structure.graph import Graph
 from graphage.structure.spectrum import spectrum
 
 
-def test_eigenvalues_agree_with_a_dense_solver_on_a_graph_with_twin_leaves():
+@pytest.mark.parametrize("entries_at_once", [300, 10_000])
+def test_eigenvalues_agree_with_a_dense_solver_despite_twin_leaves(monkeypatch, entries_at_once):
+    monkeypatch.setattr("graphage.structure.spectrum._AT_ONCE", entries_at_once)
     rng = np.random.default_rng(0)
     core = np.unique(np.sort(rng.integers(200, size=(700, 2))), axis=0)
     leaves = np.column_stack([rng.integers(40, size=150), np.arange(200, 350)])

@@ -51,7 +51,9 @@ class Warp:
 
 
 def _as_variance(mean: Floats, square: Floats) -> Floats:
-    square -= mean**2
+    parallel.over_slices(
+        lambda part: np.subtract(square[part], mean[part] ** 2, out=square[part]), len(mean)
+    )
     return square
 
 

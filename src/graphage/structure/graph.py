@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, wraps
+from functools import wraps
 from typing import NamedTuple, TypeVar
 
 import numba
@@ -10,6 +10,7 @@ import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
 from graphage.components import components, degrees
+from graphage.lazy import cached_property
 from graphage.memory import AHEAD, prefetch
 
 NO_ROOTS: Ints = np.zeros(0, np.int64)

@@ -1,6 +1,8 @@
 """The smoothest functions on a graph. Time is often close to a mix of a few of them."""
 
+from collections.abc import Callable
 from inspect import signature
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _LARGEST_DENSE = 150  # nodes
+_AT_ONCE = 120_000  # entries of the matrix
 _LEAST_EIGENVALUE = 0.01  # below this, neighbours are no more alike than strangers
 
 
@@ -100,6 +103,16 @@ def _leading_eigenvectors(
         takes_rng = "rng" in signature(eigsh).parameters
         seed = {"rng": rng} if takes_rng else {"v0": rng.uniform(-1, 1, matrix.shape[0])}
         # Given the matrix itself, SciPy spends longer on checking each product than on a small one.
-        product = LinearOperator(matrix.shape, matrix.__matmul__, dtype=matrix.dtype)
+        product = LinearOperator(matrix.shape, _product_by(matrix), dtype=matrix.dtype)
         values, vectors = eigsh(product, count, which="LA", tol=1e-2, ncv=2 * count + 6, **seed)
     return values[::-1][:count], vectors[:, ::-1][:, :count]
+
+
+def _product_by(matrix: "csr_array") -> Callable[[Floats], Floats]:
+    """Multiply a vector, with the rows of a large matrix shared among the cores."""
+    if matrix.nnz <= _AT_ONCE:
+        return matrix.__matmul__
+    entries = np.linspace(0, matrix.nnz, 2 + matrix.nnz // _AT_ONCE)[1:-1]
+    starts = [0, *np.searchsorted(matrix.indptr, entries), matrix.shape[0]]
+    bands = [matrix[first:stop] for first, stop in pairwise(starts)]
+    return lambda vector: np.concatenate(parallel.on_threads(lambda band: band @ vector, bands))

@@ -1,7 +1,6 @@
 """Known dates joined to an answer that was found without them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from graphage.dating.learning.features import GraphFeatures
 from graphage.dating.learning.refiner import FEWEST_DATES, given_part
 from graphage.dating.pretrained.forecast import Forecast
 from graphage.dating.result import Dating
+from graphage.lazy import cached_property
 from graphage.posterior.base import Posterior
 from graphage.posterior.beta import Shares
 from graphage.posterior.placed import DatedRanks, PlacedPosterior

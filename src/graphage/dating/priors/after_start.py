@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from graphage.fitting.attachment.order_likelihood import OrderLikelihood, maximi
 from graphage.fitting.attachment.snapshot_gamma import SnapshotGamma
 from graphage.fitting.checks.attachment import check_model
 from graphage.fitting.checks.goodness import GoodnessOfFit
+from graphage.lazy import cached_property
 from graphage.models.attachment import grow_to_plan
 from graphage.posterior.starts import date_levels
 from graphage.posterior.swaps.chain import SwapChain, independent_starts, rules_for

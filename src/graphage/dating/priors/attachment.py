@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from graphage.fitting.checks.attachment import check_model
 from graphage.fitting.checks.branching import Branching, weigh_branching
 from graphage.fitting.checks.goodness import GoodnessOfFit
 from graphage.fitting.checks.screen import plain_misfit
+from graphage.lazy import cached_property
 from graphage.posterior.after_start import AfterStart
 from graphage.posterior.base import Posterior
 from graphage.structure.graph import Graph

@@ -1,13 +1,13 @@
 """The directed model, as fitted to one graph and tested on it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from graphage.arrays import Flags, Floats
 from graphage.fitting.checks.goodness import GoodnessOfFit
+from graphage.lazy import cached_property
 from graphage.structure.graph import Graph
 
 if TYPE_CHECKING:

@@ -1,7 +1,6 @@
 """The pretrained model, as applied to one graph."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from graphage.dating.learning.attributes import Attributes
 from graphage.dating.learning.features import GraphFeatures
 from graphage.dating.pretrained.forecast import Forecast, forecast
 from graphage.fitting.attachment.degree_likelihood import gamma_from_degrees
+from graphage.lazy import cached_property
 from graphage.posterior.ageing import Ageing, AgeingPosterior, weigh_ageing
 from graphage.structure.graph import Graph
 from graphage.structure.lineage import Lineage

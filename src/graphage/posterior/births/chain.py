@@ -156,29 +156,33 @@ def _spanning_tree(graph: Graph, model: BirthModel) -> _Tree:
     tree = _Tree(np.empty_like(wanted), np.empty_like(wanted), np.zeros(count, np.float32))
     position, is_open = np.full(count + 1, count, np.int32), np.zeros(graph.n_components, np.bool_)
     component, is_waiting = graph.component[model.nodes[wanted]], np.zeros(count + 1, np.bool_)
-    _connect(
-        links.offset, links.other, wanted, component, is_open, is_waiting, position, tree.order
-    )
-    _hang(links.offset, links.other, links.copies, position, *tree)
+    _connect(links, wanted, component, is_open, is_waiting, position, tree)
     return tree
 
 
 @numba.njit(cache=True, nogil=True)
 def _connect(
-    offset: Ints,
-    other: Ints,
+    links: Links,
     wanted: Ints,
     component: Ints,
     is_open: Flags,
     is_waiting: Flags,
     position: Ints,
-    order: Ints,
+    tree: _Tree,
 ) -> None:
-    """List the nodes in the ``wanted`` order, putting off each until a neighbour is listed."""
-    n_listed = 0
+    """List the nodes in the ``wanted`` order, putting off each until a neighbour is listed.
+
+    A node's parent is its first neighbour in the list, and an edge counts at its later end.
+    """
+    offset, other, copies, _, _, _, _, _ = links
+    (order, parent, edges_below), outside, n_listed = tree, len(wanted), 0
     for index in range(len(wanted)):
-        prefetch(offset, wanted[min(index + 2 * AHEAD, len(wanted) - 1)])
-        prefetch(other, offset[wanted[min(index + AHEAD, len(wanted) - 1)]])
+        if index + 3 * AHEAD < len(wanted):
+            prefetch(offset, wanted[index + 3 * AHEAD])
+            prefetch(other, offset[wanted[index + 2 * AHEAD]])
+            prefetch(copies, offset[wanted[index + 2 * AHEAD]])
+            for link in range(offset[wanted[index + AHEAD]], offset[wanted[index + AHEAD] + 1]):
+                prefetch(position, other[link])
         node, waits = wanted[index], is_open[component[index]]
         for link in range(offset[node], offset[node + 1]):
             waits &= position[other[link]] >= n_listed
@@ -188,33 +192,18 @@ def _connect(
         order[n_listed], position[node], is_open[component[index]] = node, n_listed, True
         n_followed, n_listed = n_listed, n_listed + 1
         while n_followed < n_listed:
-            for link in range(offset[order[n_followed]], offset[order[n_followed] + 1]):
-                if is_waiting[other[link]]:
-                    order[n_listed], position[other[link]] = other[link], n_listed
-                    is_waiting[other[link]] = False
+            node, first = order[n_followed], n_followed
+            for link in range(offset[node], offset[node + 1]):
+                beside = other[link]
+                first = min(first, position[beside])
+                is_later_end = (position[beside] < n_followed) | (beside == outside)
+                edges_below[node] += copies[link] * is_later_end
+                if is_waiting[beside]:
+                    order[n_listed], position[beside], is_waiting[beside] = beside, n_listed, False
                     n_listed += 1
-            n_followed += 1
-
-
-@numba.njit(cache=True, nogil=True)
-def _hang(
-    offset: Ints,
-    other: Ints,
-    copies: Floats,
-    position: Ints,
-    order: Ints,
-    parent: Ints,
-    edges_below: Floats,
-) -> None:
-    """A node's parent is its first neighbour in the order. An edge counts at its later end."""
-    for node in range(len(order)):
-        first = position[node]
-        for link in range(offset[node], offset[node + 1]):
-            first = min(first, position[other[link]])
-            is_own = (position[other[link]] < position[node]) | (other[link] == len(order))
-            edges_below[node] += copies[link] * is_own
-        parent[node] = order[first]
+            parent[node], n_followed = order[first], n_followed + 1
     for index in range(len(order) - 1, -1, -1):
+        prefetch(edges_below, parent[order[max(index - AHEAD, 0)]])
         node = order[index]
         edges_below[parent[node]] += edges_below[node] * (parent[node] != node)
 
