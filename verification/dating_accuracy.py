@@ -10,7 +10,7 @@ roots       95% root sets hold the oldest node at least 93% of the time
 kernels     for gamma from -10 to 10, the score is within 3 standard errors of onion's or above it
 dense       with b from 0.02 to 0.3 and a falling kernel, 90% intervals cover 88 to 92% of edges and
             85 to 95% of nodes, the promise is within 0.02, and gamma's 95% intervals cover 90%
-million     at least 97.5% of the ceiling at 1,000,000 and 300,000 edges (only when named)
+million     at least 98.5% of the ceiling at 1,000,000 and 300,000 edges (only when named)
 """
 
 import argparse
@@ -57,21 +57,22 @@ def against_ceiling(gamma, effort, edges, truth, _):
     return score(history.rank, truth), best, history.expected_correlation, coverage(history, truth)
 
 
-def ceiling(run, plans=None, least=0.985, settings=SETTINGS):
+def ceiling(run, plans=None, settings=SETTINGS):
     plans = plans or [(200, 30, 10_000), (3000, 5, 1500), (100_000, 1, 500)]
     for size, count, effort in [(3000, 1, 1000)] if run.quick else plans:
         for gamma, b in settings[-2:] if run.quick else settings:
             measure = partial(against_ceiling, gamma, effort)
             ours, best, expected, covered = over_graphs(run, measure, gamma, b, size, count).mean(1)
             name = f"{size:,} edges, ({gamma}, {b})"
-            run.check(f"{name}: {ours:.3f} over {best:.3f}", ours / best, least, np.inf, 0.005)
+            run.check(f"{name}: {ours:.3f} over {best:.3f}", ours / best, 0.985, np.inf, 0.005)
             if size >= 100_000:
                 run.check(f"{name}: expected less achieved", expected - ours, -0.02, 0.02)
                 run.check(f"{name}: coverage", covered, 0.88, 0.92)
 
 
 def million(run):
-    ceiling(run, [(1_000_000, 1, 200), (300_000, 1, 200)], 0.975, [(0, 0.75), (1, 0.75)])
+    settings = [(gamma, 0.75) for gamma in (0, 0.5, 1)]
+    ceiling(run, [(300_000, 1, 200), (1_000_000, 1, 200)], settings)
 
 
 def intervals(run):
