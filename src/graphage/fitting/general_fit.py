@@ -87,7 +87,7 @@ def fit_general(
         parameters={name: value for name, (value, _) in found.estimates.items()},
         method="history",
         network=network,
-        notes=(*found.history.notes, *found.sample.notes),
+        notes=(*found.history.notes, *found.sample.notes, *found.notes),
         seed=seed,
         fitted=found,
     )

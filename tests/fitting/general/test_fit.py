@@ -13,7 +13,7 @@ import graphage
 from graphage import General, InputError
 from graphage.cli import main
 from graphage.fitting import forecast
-from graphage.fitting.general import sample
+from graphage.fitting.general import estimates, sample
 
 AGEING = General({"degree": 1, "ageing": -1})
 
@@ -47,6 +47,17 @@ def test_degree_over_age_is_named_and_beats_degree_alone(aged):
     assert aged.comparison["behind_general"][1] > 0.5
     assert aged.goodness_of_fit().p_value > 0.01
     assert aged.summary().startswith("Whom an edge reaches depends on ageing and degree.")
+
+
+def test_fitnesses_that_do_not_settle_get_a_note_and_no_narrower_errors(fit_nodes, monkeypatch):
+    monkeypatch.setattr(estimates, "_SETTLED", 0)
+    monkeypatch.setattr(estimates, "_MOST_STEPS", 2)
+    rough = graphage.fit(fit_nodes.network, "general")
+    assert "errors were widened" in rough.summary(check=False)
+    assert "errors were widened" not in fit_nodes.summary(check=False)
+    for name, truth in ("degree", 0), ("fitness", 1):
+        assert rough.standard_errors[name] >= fit_nodes.standard_errors[name]
+        assert abs(rough.parameters[name] - truth) < 3 * rough.standard_errors[name]
 
 
 def test_fitness_does_not_pass_for_degree(fit_nodes):

@@ -19,8 +19,10 @@ from graphage.fitting.general.likelihood import (
 )
 from graphage.fitting.general.smoothing import Fitnesses, first_fitnesses, smoothed_at
 
-_MOST_STEPS, _STRIDE = 12, 0.4
+_MOST_STEPS, _STRIDE = 20, 0.4
 _SETTLED = 0.15  # for each value, twice the height that a further step would add
+_RUNAWAY = 100  # times the least such height so far
+_ONE_PASS_WIDENING = 2.0  # its curvature gives errors of half their true size, on simulations
 
 
 class Estimates(NamedTuple):
@@ -34,6 +36,7 @@ class Estimates(NamedTuple):
     free: Flags
     covariance: Floats
     fitnesses: tuple[Fitnesses, ...] = ()
+    is_settled: bool = True
 
     def steadiness(self, first_later: int) -> float:
         """Return the p-value of a score test that no term of whom changes from that edge on."""
@@ -57,19 +60,32 @@ class Estimates(NamedTuple):
 def estimate(likelihood: Likelihood, values: Floats, free: Flags) -> Estimates:
     """Fit all the edges, starting from these values.
 
-    If the smoothed fitnesses do not settle, the estimates are those of the one pass.
+    If the smoothed fitnesses do not settle, the estimates are those of the one pass, which still
+    predict well. Their errors are then widened, and reach to where smoothing came closest.
     """
-    if free[VARIANCE] and (smoothed := _with_smoothed_fitness(likelihood, values, free)):
+    if not free[VARIANCE]:
+        return _in_one_pass(likelihood, values, free)
+    smoothed = _with_smoothed_fitness(likelihood, values, free)
+    if smoothed.is_settled:
         return smoothed
+    passed = _in_one_pass(likelihood, values, free)
+    gap = (smoothed.values - passed.values)[free]
+    covariance = _ONE_PASS_WIDENING**2 * passed.covariance + np.outer(gap, gap)
+    return passed._replace(covariance=covariance, is_settled=False)
+
+
+def _in_one_pass(likelihood: Likelihood, values: Floats, free: Flags) -> Estimates:
     top = likelihood.maximise(values, free, range(likelihood.n_edges), tolerance=0.02)
     point = _debiased(likelihood, top.values, free, ())[0] if _is_biased(likelihood, free) else top
     values = point.values + newton_step(point, point.information)
     return Estimates(likelihood, values, free, point.covariance())
 
 
-def _with_smoothed_fitness(likelihood: Likelihood, values: Floats, free: Flags) -> Estimates | None:
+def _with_smoothed_fitness(likelihood: Likelihood, values: Floats, free: Flags) -> Estimates:
+    """Take Newton's steps until they settle or run away, and return the closest that they came."""
     fitnesses: tuple[Fitnesses, ...] = (first_fitnesses(likelihood, values),) * 2
-    for _ in range(_MOST_STEPS):
+    least = np.inf
+    for taken in range(_MOST_STEPS):
         point, fitnesses = _debiased(likelihood, values, free, fitnesses)
         step = newton_step(point, point.information)
         distance = step[free] @ point.gradient + max(each.unrest for each in fitnesses)
@@ -77,9 +93,12 @@ def _with_smoothed_fitness(likelihood: Likelihood, values: Floats, free: Flags) 
         reach = _STRIDE * (values[VARIANCE] + 0.5 * (step[VARIANCE] > 0))
         step /= max(1.0, abs(step[VARIANCE]) / reach)
         values, fitnesses = values + step, tuple(each.following(step[free]) for each in fitnesses)
-        if distance < _SETTLED * free.sum():
-            return Estimates(likelihood, values, free, point.covariance(), fitnesses)
-    return None
+        if distance < least or not taken:
+            least, is_settled = distance, bool(distance < _SETTLED * free.sum())
+            closest = Estimates(likelihood, values, free, point.covariance(), fitnesses, is_settled)
+        if closest.is_settled or not distance < _RUNAWAY * least:
+            break
+    return closest
 
 
 def _is_biased(likelihood: Likelihood, free: Flags) -> bool:

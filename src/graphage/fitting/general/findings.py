@@ -27,6 +27,10 @@ FEWEST_CHOICES = 20
 _LATEST = 0.3
 _WHO_EDGES = 8000
 _FITNESS_ROWS, _FEWEST_CANDIDATES = 1_500_000, 8
+_UNSETTLED = (
+    "The nodes' fitnesses could not be told apart from the other terms, so the estimates are "
+    "rougher than usual, and their errors were widened."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,6 +54,7 @@ class Findings:
     leads: dict[str, Gain]
     n_later: int
     steadiness: float
+    notes: tuple[str, ...]
     first_rank: int = 0
 
     @property
@@ -179,6 +184,7 @@ def find_mechanisms(network: Network, start: Flags | None, seed: int) -> Finding
         leads={name: selection.gain(earlier, fit) for name, fit in models.items()},
         n_later=likelihood.n_edges - len(selection.earlier),
         steadiness=whole.steadiness(selection.earlier.stop),
+        notes=() if whole.is_settled else (_UNSETTLED,),
     )
 
 
