@@ -88,13 +88,13 @@ def _with_smoothed_fitness(likelihood: Likelihood, values: Floats, free: Flags) 
     for taken in range(_MOST_STEPS):
         point, fitnesses = _debiased(likelihood, values, free, fitnesses)
         step = newton_step(point, point.information)
-        distance = step[free] @ point.gradient + max(each.unrest for each in fitnesses)
+        distance = float(step[free] @ point.gradient) + max(each.unrest for each in fitnesses)
         # The likelihood is far from quadratic in the variance, so its steps are kept short.
         reach = _STRIDE * (values[VARIANCE] + 0.5 * (step[VARIANCE] > 0))
         step /= max(1.0, abs(step[VARIANCE]) / reach)
         values, fitnesses = values + step, tuple(each.following(step[free]) for each in fitnesses)
         if distance < least or not taken:
-            least, is_settled = distance, bool(distance < _SETTLED * free.sum())
+            least, is_settled = distance, distance < _SETTLED * int(free.sum())
             closest = Estimates(likelihood, values, free, point.covariance(), fitnesses, is_settled)
         if closest.is_settled or not distance < _RUNAWAY * least:
             break
