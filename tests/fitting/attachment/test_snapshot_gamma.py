@@ -43,6 +43,12 @@ def test_errors_hold_where_few_nodes_share_many_edges():
     assert np.median(np.abs(found - gammas)) < 0.3
 
 
+def test_edges_that_fell_at_random_among_a_few_nodes_are_not_matched():
+    rng = np.random.default_rng(0)
+    graphs = (Graph.of(rng.integers(5, size=(1000, 2))) for _ in range(4))
+    assert {estimate_gamma(graph, rng).method for graph in graphs} == {"degree likelihood"}
+
+
 def test_a_graph_without_its_loops_and_repeats_is_judged_by_its_degrees():
     rng = np.random.default_rng(0)
     edges = np.unique(np.sort(rng.integers(80, size=(1000, 2))), axis=0)

@@ -27,7 +27,7 @@ _LOWEST, _HIGHEST = np.log(_ORIGIN - 1.5), np.log(_ORIGIN + GAMMA_BOUND)
 _REACH = 3.0  # standard errors to either side that the next round spans
 _FIRST_REACH = 0.05, 0.5
 _LEAST_RESPONSE = 0.05
-_FOREIGN = 5.0  # standard deviations from the last twins
+_FOREIGN, _UNPAIRED = 5.0, 2.0  # standard deviations from the last twins
 
 
 def gamma_from_twins(
@@ -47,15 +47,21 @@ def gamma_from_twins(
         offsets = np.linspace(-reach, reach, count)
         tasks = zip(_ORIGIN - np.exp(centre + offsets), rng.spawn(count), strict=True)
         simulated = np.array(parallel.on_threads(summarise, tasks, quick=graph.n_edges < 3000))
-        used = slice(count // _TWINS_PER_SUMMARY)
+        used = slice(min(count // _TWINS_PER_SUMMARY, len(observed) - 1))
         offset, error = _read_off(observed[used], simulated[:, used], offsets)
         centre = np.clip(centre + np.clip(offset, -2 * reach, 2 * reach), _LOWEST, _HIGHEST)
         reach = min(max(_REACH * error, abs(offset) / 2), _FIRST_REACH[1])
-    spread = simulated.std(axis=0) + graph.n_edges**-0.5 / 2
-    if np.any(np.abs(observed - simulated.mean(axis=0)) > _FOREIGN * spread):
+    if _is_foreign(observed, simulated, graph.n_edges):
         return None
     gamma = -GAMMA_BOUND if centre == _HIGHEST else float(_ORIGIN - np.exp(centre))
     return GammaEstimate(gamma, float(error * np.exp(centre)) ** -2)
+
+
+def _is_foreign(observed: Floats, simulated: Floats, n_edges: int) -> bool:
+    gaps = (observed - simulated.mean(axis=0)) / (simulated.std(axis=0) + n_edges**-0.5 / 2)
+    # Twins with few nodes vary widely, but growth always leaves some pairs preferred.
+    is_unpaired = observed[-1] < np.quantile(simulated[:, -1], 0.03) and gaps[-1] < -_UNPAIRED
+    return bool(is_unpaired or np.abs(gaps).max() > _FOREIGN)
 
 
 def _read_off(observed: Floats, simulated: Floats, offsets: Floats) -> tuple[float, float]:
@@ -77,19 +83,25 @@ def _summarise_twin(
 
 
 def _summaries(edges: Ints) -> Floats:
-    """Loops, unlike neighbours, repeats and the degrees' spread: the most telling first."""
+    """Loops, unlike neighbours, repeats and the degrees' spread: the most telling first.
+
+    Last comes the preference for particular pairs, beyond what their degrees explain.
+    """
     degree, (one, other) = np.bincount(edges.ravel()), edges.T.astype(np.int64)
     pairs = np.minimum(one, other) * len(degree) + np.maximum(one, other)
     copies, log_degree = np.unique(pairs, return_counts=True)[1], np.log(degree)
     contrast = np.abs(log_degree[one] - log_degree[other])
+    by_pair, by_degree = np.log(copies) @ copies / len(edges), log_degree @ degree / len(edges)
+    pairing = by_pair - by_degree + np.log(2 * len(edges)) + np.log(2) * np.mean(one == other)
     return np.array(
         [
             np.sqrt(np.mean(one == other)),
             np.sqrt(contrast.mean()),
             np.log(len(copies)),
             log_degree.mean(),
-            np.log(copies) @ copies / len(edges),
-            log_degree @ degree / len(edges),
+            by_pair,
+            by_degree,
             np.mean(contrast**2) ** 0.25,
+            np.log(pairing + 1 / len(edges)),
         ]
     )
