@@ -112,13 +112,16 @@ def untidy():
     """Trees as they come: unrooted, without lengths, with years for dates, or with no clock."""
     rng, found = run.generator("untidy"), {}
     for kind in PHYLOGENIES:
-        for truth in trees(kind, run.count(10, 1)):
+        for truth in trees(kind, run.count(17, 1)):
             network, years = truth.network(truth.tip_dates), np.floor(truth.tip_dates)
             is_dated = rng.random(len(years)) < 0.25
+            is_late = truth.tip_dates > np.nanmedian(truth.tip_dates)
             for name, changed in {
                 "unrooted": truth.unrooted(),
                 "a quarter dated": truth.network(np.where(is_dated, truth.tip_dates, np.nan)),
+                "the later half undated": truth.network(np.where(is_late, np.nan, truth.tip_dates)),
                 "no lengths": replace(network, lengths=None),
+                "unrooted, no lengths": replace(truth.unrooted(), lengths=None),
                 "years alone": truth.network(np.c_[years, years + 1]),
                 "shuffled lengths": replace(network, lengths=rng.permutation(truth.lengths)),
             }.items():

@@ -247,6 +247,14 @@ def test_a_doubtful_root_is_said_to_be_and_every_history_follows_the_tree():
         assert (rank[tree.link[tree.source[below]]] < rank[below]).all()
 
 
+def test_without_lengths_or_a_root_an_early_tip_is_not_taken_for_the_root():
+    (truth,) = dated_trees.phylogenies("coalescent, short sampling", 1, 30, 0)
+    history = graphage.date(replace(truth.unrooted(), lengths=None))
+    root = history.oldest(1).row(0, named=True)
+    assert root["time_low"] < truth.time[0] < root["time_high"]
+    assert "the intervals allow for its other places" in history.summary()
+
+
 def test_a_lone_far_date_that_nothing_can_check_is_kept_and_named():
     rng = np.random.default_rng(1)
     truth = dated_trees.with_clock(dated_trees.coalescent(20, rng, window=0.01, size=50), rng)

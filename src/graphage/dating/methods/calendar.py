@@ -96,15 +96,20 @@ def hang(evidence: Evidence, rate: float | None = None) -> tuple[DatedTree, Floa
             is_odd = first.wrong_date | first.wrong_length
             rooted, moved = root_by_clock(graph, lengths, np.where(is_odd, np.nan, dates))
             return dated_tree(evidence, rooted), moved
-    return dated_tree(evidence, root_by_dates(graph, dates)), lengths
+    tree = dated_tree(evidence, root_by_dates(graph, dates))
+    if lengths is None and tree.is_phylogeny:  # its earliest tip need not be near its root
+        tree = dated_tree(evidence, root_by_clock(graph, np.ones(graph.n_edges), dates)[0])
+    return tree, lengths
 
 
 def _loose_root(evidence: Evidence, tree: DatedTree, lengths: Floats | None) -> LooseRoot | None:
     """The root to be drawn with the dates, if this is one tree that came without."""
     graph, given = evidence.graph, evidence.lengths
-    if given is None or lengths is None or len(graph.roots) or not graph.is_tree:
+    if len(graph.roots) or not graph.is_tree or tree.is_dated[tree.upwards[-1]]:
         return None
-    return None if tree.is_dated[tree.upwards[-1]] else LooseRoot.of(tree, given, lengths)
+    if given is None or lengths is None:
+        given = lengths = np.ones(graph.n_edges)
+    return LooseRoot.of(tree, given, lengths)
 
 
 def _follows_clock(tree: DatedTree, lengths: Floats | None, rate: float | None) -> bool:

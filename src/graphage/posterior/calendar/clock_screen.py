@@ -20,7 +20,7 @@ _GAIN_IF_FAR, _GAIN_IF_VERY_FAR, _GAIN_IF_REMOTE = 10.0, 3.0, 0.3
 _MOST_ROUNDS = 12
 _FEW, _FEWEST_TO_SCREEN = 3, 8
 _VARIATIONS = (0.0, 0.15, 0.3, 0.45, 0.6, 1.0)
-_WILD = 0.6
+_TAME, _WILD = 0.3, 0.6
 _PLAUSIBLE = 3.0  # twice the loss of log likelihood
 _LONGEST_COUNTED = 12  # substitutions on a median branch; above it, their unit hardly shows
 
@@ -49,7 +49,7 @@ class Screen(NamedTuple):
 
         Counts that vary as a clock's do are never noise, however few they are.
         """
-        if self.is_counted and self.variation < _WILD:
+        if self.is_counted and self.variation <= _TAME:
             return False
         return (self.z_score < NO_CLOCK) + (self.variation >= _WILD) + (not self.branches_agree) > 1
 

@@ -13,7 +13,7 @@ from graphage.posterior.calendar.tree import DatedTree
 class LooseRoot(NamedTuple):
     """The root lies on an ``edge`` of the tree's top node, at the distance ``offset`` from it.
 
-    ``lengths`` are the unrooted tree's.
+    ``lengths`` are the unrooted tree's, or all 1 if it has none.
     """
 
     edge: int
@@ -69,5 +69,6 @@ class LooseRoot(NamedTuple):
             node if degree[node] == 1 else int(hung.target[tree.link[node]]): what
             for node, what in found.outliers.items()
         }
-        found = replace(found, tree=hung, times=times, lengths=root.from_root(hung))
+        lengths = None if found.lengths is None else root.from_root(hung)
+        found = replace(found, tree=hung, times=times, lengths=lengths)
         return replace(found, outliers=outliers, root_chance=float(chance[top]))

@@ -9,6 +9,7 @@ from graphage.posterior.calendar import phylogeny_moves as moves
 from graphage.posterior.calendar import priors
 from graphage.posterior.calendar.chain import Blocks, Draws, make_blocks, make_links, run_chain
 from graphage.posterior.calendar.clock_screen import (
+    NO_CLOCK,
     WRONG_DATE,
     WRONG_LENGTH,
     Screen,
@@ -71,14 +72,12 @@ def date_phylogeny(
         first = None if first.is_noise and clock_rate is None and tree.span else first
     origin = float(np.nanmax(tree.middle))
     unit = tree.span or (1.0 if first is None else float(np.ptp(first.times)) or 1.0)
-    whole, length = tree, np.full(tree.n_nodes, np.nan)
-    if first is None or lengths is None:
-        root = None
-    else:
+    whole, used = (tree, lengths) if root is None else root.inserted(tree)
+    length = np.full(whole.n_nodes, np.nan)
+    if first is not None and used is not None:
         outliers |= dict.fromkeys(np.flatnonzero(first.wrong_length).tolist(), WRONG_LENGTH)
-        used, times = lengths, first.times
+        times = first.times
         if root is not None:
-            whole, used = root.inserted(tree)
             times = np.r_[times, times[tree.upwards[-1]]]
             times[tree.upwards[-1]] += root.offset / first.rate
         length = np.where(whole.link < 0, np.nan, used[whole.link])
@@ -178,7 +177,7 @@ def _start(tree: DatedTree, length: Floats, first: Screen | None, has_loose_root
         knots,
         prior_mean,
         prior_sd,
-        priors.populations(trend, noise),
+        priors.populations(trend, noise, first is not None and first.z_score >= NO_CLOCK),
         priors.clocks(),
         first_sample,
         least_width,

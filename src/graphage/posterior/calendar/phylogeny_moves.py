@@ -108,8 +108,8 @@ def _log_constants(repeats: Floats, values: Floats) -> float:
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _count_lineages(time: Floats, splits: Floats, grid: Floats, cell: Ints, tally: Floats) -> None:
-    """Fill ``tally`` with each cell's lineage time, and the branchings, shared out between the
-    two edges of their cells. ``cell`` comes as a guess.
+    """Fill ``tally`` with each cell's lineage time, the branchings, shared out between the two
+    edges of their cells, and each cell's gain of lineages. ``cell`` comes as a guess.
     """
     for place in range(len(grid)):
         tally[0, place] = tally[1, place] = tally[2, place] = 0
@@ -132,10 +132,13 @@ def _count_lineages(time: Floats, splits: Floats, grid: Floats, cell: Ints, tall
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _pair_time(lineage_time: float, width: float) -> float:
-    """As if the number of lineages kept to the two whole numbers about its mean."""
+def _pair_time(lineage_time: float, gain: float, width: float) -> float:
+    """As if the number of lineages kept to the whole numbers about its mean, but for a steady gain.
+
+    Without that, branchings that crowd into the end of one cell would cost too little.
+    """
     fewer = np.floor(max(lineage_time / width, 0.0))
-    return fewer * (lineage_time - width * (fewer + 1) / 2)
+    return fewer * (lineage_time - width * (fewer + 1) / 2) + width * (max(gain, 1) ** 2 - 1) / 24
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -202,7 +205,8 @@ def _log_prior(model: Model, values: Floats, tally: Floats, merging: Floats) -> 
         rise, start = merging[1, place + 1] - merging[1, place], end
         end = math.exp(merging[1, place + 1]) if rise else start
         merging[0, place] = (end - start) / rise if abs(rise) > 1e-6 else start
-        total -= _pair_time(tally[0, place], grid[place + 1] - grid[place]) * merging[0, place]
+        pairs = _pair_time(tally[0, place], tally[2, place], grid[place + 1] - grid[place])
+        total -= pairs * merging[0, place]
     return total
 
 
@@ -281,10 +285,12 @@ def _shift_blocks(
                     change += _log_sampled(goal, middle, spread) - _log_sampled(now, middle, spread)
                 while True:
                     reached = min(max(goal, grid[place]), grid[place + 1])
-                    width, before = grid[place + 1] - grid[place], tally[0, place]
+                    width = grid[place + 1] - grid[place]
+                    before = _pair_time(tally[0, place], tally[2, place], width)
                     tally[0, place] -= splits[node] * (reached - now)
+                    tally[2, place] += splits[node] * (int(reached == goal) - (place == cell[node]))
                     if not is_undoing:
-                        pairs = _pair_time(tally[0, place], width) - _pair_time(before, width)
+                        pairs = _pair_time(tally[0, place], tally[2, place], width) - before
                         rise = max(splits[node], 0) * (merging[1, place + 1] - merging[1, place])
                         change += rise * (reached - now) / width - pairs * merging[0, place]
                     if reached == goal:
