@@ -211,6 +211,7 @@ def _directions(trend: Floats, undated: float) -> Floats:
     """
     alone = np.eye(moves.SIZES + len(trend) + 1)
     level, growth = alone[moves.SIZES :].sum(axis=0), np.r_[0, -np.cumsum(trend)]
+    # The tilt is about a knot among most branchings. No direction may be all zeros.
     growth = (growth - growth[len(growth) // 3] + 0.01) @ alone[moves.SIZES :]
     # A stretch scales the sizes too, but leaves alone one that the sparsity makes up.
     stretch = alone[moves.RATE] + alone[moves.SPARSITY] - undated * alone[moves.WIDTH]
