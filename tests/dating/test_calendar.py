@@ -255,6 +255,17 @@ def test_without_lengths_or_a_root_an_early_tip_is_not_taken_for_the_root():
     assert "the intervals allow for its other places" in history.summary()
 
 
+def test_two_years_of_tips_leave_the_rate_in_doubt_however_many_substitutions():
+    rng = np.random.default_rng(0)
+    truth = dated_trees.with_clock(dated_trees.coalescent(40, rng, window=2), rng, substitutions=50)
+    years = np.floor(truth.tip_dates)
+    history = graphage.date(truth.network(np.c_[years, years + 1]))
+    low, high = (history.parameters[f"clock_rate_{end}"] for end in ("low", "high"))
+    assert low < truth.rate < high
+    assert high > 3 * low
+    assert np.array_equal(np.floor(history.node_times.time)[truth.is_tip], years[truth.is_tip])
+
+
 def test_a_lone_far_date_that_nothing_can_check_is_kept_and_named():
     rng = np.random.default_rng(1)
     truth = dated_trees.with_clock(dated_trees.coalescent(20, rng, window=0.01, size=50), rng)

@@ -24,6 +24,7 @@ from graphage.posterior.calendar.tree import DatedTree
 _RATE_DOUBT, _SITES_DOUBT, _SIZE_DOUBT, _WIDTH_DOUBT = 2.0, 2.0, 2.0, 1.5
 # Next to none in two samples of three, and 20 in one of ten.
 _USUAL_SPARSITY, _SPARSITY_DOUBT = 0.05, 4.5
+_SPREAD_DOUBT = 0.7  # of the log spread of the tips' times, if all lie in one range
 _WALK_IN_TIME = 4.0  # the variance that the log size gains over the whole height
 _USUAL_HEIGHT = 3.0  # the prior's guess of a tree's height, in spans of its dates
 _REACH = 1e4  # how far the grid goes beyond the dates, in heights of the first fit
@@ -92,6 +93,8 @@ def date_phylogeny(
         rng,
         lambda times, drawn: np.c_[np.arcsinh(times[:, top]), drawn[:, moves.RATE] * bool(first)],
     )
+    if clock_rate is None and not tree.is_dated[tree.n_children > 0].any():
+        drawn[:, moves.RATE] -= _doubt_the_spread(whole, times, rng)
     parameters: dict[str, Floats] = {}
     has_scale = bool(tree.span or clock_rate)
     if first is not None and has_scale:
@@ -113,6 +116,22 @@ def date_phylogeny(
     return found if root is None else root.settled(found, drawn[:, : moves.RATE].astype(np.int64))
 
 
+def _doubt_the_spread(tree: DatedTree, times: Floats, rng: np.random.Generator) -> Floats:
+    """Scale the time before each draw's first tip, and return the logs of the factors.
+
+    The rate rests on the spread of the tips' times. Where they are dated to a few years, that is
+    more the model's guess than a measurement, for sampling may fill its first and last year or not.
+    """
+    ranges = (tree.latest - tree.earliest)[tree.is_dated]
+    width = float(np.mean(np.where(np.isfinite(ranges), ranges, 0)))
+    if not width:
+        return np.zeros(len(times))
+    growth = rng.normal(0, _SPREAD_DOUBT * width / (tree.span + width), len(times))
+    first = times[:, tree.n_children == 0].min(axis=1, keepdims=True)
+    times += np.minimum(times - first, 0) * np.expm1(growth, dtype=np.float32)[:, None]
+    return growth
+
+
 def _start(tree: DatedTree, length: Floats, first: Screen | None, has_loose_root: bool) -> _Chain:
     """The model, with times and parameters to start from. The last date is 0."""
     if first is None:
@@ -130,8 +149,7 @@ def _start(tree: DatedTree, length: Floats, first: Screen | None, has_loose_root
     # Tips that are dated to a year are taken to be spread over it, not heaped at its turn.
     least_width = max(height / 100, np.mean(np.where(np.isfinite(ranges), ranges, 0)[is_tip]) / 2)
     sampled = time[is_tip & tree.is_dated]
-    usual = sampled[~lie_far_out(sampled)]
-    first_sample = float(usual.min(initial=0.0))
+    first_sample = float(sampled[~lie_far_out(sampled)].min(initial=0.0))
     floor, ceiling = tree.ordered_bounds
     grid = _grid(time, height, first_sample, ceiling.max() > 0)
     is_free = floor < ceiling
@@ -147,7 +165,7 @@ def _start(tree: DatedTree, length: Floats, first: Screen | None, has_loose_root
     trend = -np.diff(np.log(n_older + 1))
     noise = np.sqrt(_WALK_IN_TIME * np.diff(ages) / height + trend + 0.01)
     clock = np.log([rate, sites, min(variation, 1.0)])
-    sampling, doubts = _sampling(time[is_tip], usual, least_width, height)
+    sampling, doubts = _sampling(time[is_tip], time[is_tip & ~is_free], least_width, height)
     values = np.r_[0, 0, clock, sampling, np.log(_USUAL_SPARSITY), size]
     prior_mean, doubts = np.r_[values[: moves.SIZES], trend, 0], doubts * is_free[is_tip].any()
     prior_sd = np.r_[0, 0, _RATE_DOUBT, 0, 0, doubts, _SPARSITY_DOUBT, noise, _SIZE_DOUBT]
@@ -195,7 +213,8 @@ def _start(tree: DatedTree, length: Floats, first: Screen | None, has_loose_root
 def _sampling(
     tips: Floats, dates: Floats, least_width: float, height: float
 ) -> tuple[Floats, Floats]:
-    """The middle and log width of the free tips' law, by the ``dates``, and their doubts."""
+    """The middle and log width of the free tips' law, by the exact ``dates``, and their doubts."""
+    dates = dates[~lie_far_out(dates)]
     if len(dates) < 4 or not np.ptp(dates):
         law = np.array([np.median(tips), np.log(tips.std() + least_width)])
         return law, np.array([height, _WIDTH_DOUBT])
