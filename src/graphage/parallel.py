@@ -165,7 +165,10 @@ def _n_cores() -> int:
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
-    """Keep each matrix product on one thread, so that rounding does not depend on the cores."""
+    """Keep each matrix product on one thread, so that rounding does not depend on the cores.
+
+    On a busy machine, BLAS's threads also wait for each other, which can take ten times as long.
+    """
     return _thread_pools().limit(limits=1, user_api="blas")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from graphage import parallel
 from graphage.arrays import Flags, Ints
 from graphage.errors import InputError
 from graphage.fitting.checks.goodness import GoodnessOfFit
@@ -55,7 +56,8 @@ class GeneralFit(Fit, view="general"):
         return GoodnessOfFit(self.fitted.steadiness, ())
 
     def _fit_windows(self, bounds: Ints) -> list[Fitted]:
-        return fit_windows(self.fitted, bounds)
+        with parallel.one_blas_thread():
+            return fit_windows(self.fitted, bounds)
 
     def verdict(self) -> str:
         """Say whether one rule fits both the earlier and the later edges."""
@@ -82,7 +84,8 @@ def fit_general(
         raise InputError(f"The general model has only the method 'history'; leave out {method!r}.")
     if extensions:
         raise InputError("The general model tries all of its mechanisms; leave out the extensions.")
-    found = find_mechanisms(network, start, seed)
+    with parallel.one_blas_thread():
+        found = find_mechanisms(network, start, seed)
     return GeneralFit(
         parameters={name: value for name, (value, _) in found.estimates.items()},
         method="history",
