@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import igraph
 import numpy as np
 from graphs import onion_layers
 from harness import Case
@@ -40,12 +39,6 @@ def cases(n_edges, seed):
             None if "chain" in name else partial(onion_layers, shown),  # quadratic on a path
             partial(_score, rankdata(edges.max(axis=1))[rows]),
         )
-    yield Case(
-        f"simulate attachment, m = {M}",
-        partial(graphage.simulate, model, edges=n_edges, seed=seed),
-        "igraph Barabasi",
-        partial(igraph.Graph.Barabasi, n_edges // M, M),
-    )
     yield Case(
         "fit a Barabási-Albert snapshot",
         partial(graphage.fit, citations),

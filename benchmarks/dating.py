@@ -1,9 +1,8 @@
-"""Dating without known dates, and simulation of the undirected model."""
+"""Dating without known dates."""
 
 import tempfile
 from functools import partial
 
-import igraph
 import polars as pl
 from graphs import SHAPES, correlation, onion_layers, shuffled
 from harness import Case, command
@@ -27,13 +26,6 @@ def cases(n_edges, seed):
         if shape == "cycles":
             yield from _questions(edges)
             yield from _commands(edges, n_edges)
-    for gamma in (1, 0.5, 1.5):
-        yield Case(
-            f"simulate, gamma {gamma}",
-            partial(graphage.simulate, graphage.Attachment(gamma, 1), edges=n_edges, seed=seed),
-            "igraph Barabasi",
-            partial(igraph.Graph.Barabasi, n_edges + 1, 1, power=gamma, zero_appeal=0),
-        )
 
 
 def _questions(edges):

@@ -40,7 +40,7 @@ def a_tenth(times):
 
 
 def timed(call):
-    return best_time(call, patience=0.3)[0]
+    return best_time(call, patience=0.2)[0]
 
 
 def times_of(networks, *, dated):
@@ -56,6 +56,7 @@ def times_of(networks, *, dated):
 
 def times_of_earlier(source, options):
     line = [sys.executable, __file__, "--data", options.data, "--small-as-json"]
+    line += ["--edges", *map(str, options.edges)]
     line += ["--processor-time"] * options.processor_time
     environment = os.environ | {"PYTHONPATH": str(source)}
     return json.loads(subprocess.run(line, env=environment, capture_output=True, check=True).stdout)
@@ -72,6 +73,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", default=Path(__file__).parents[2] / "shared" / "data")
     parser.add_argument("--earlier", type=Path, help="the src folder of another version")
+    parser.add_argument("--edges", nargs=2, type=int, default=[0, 10**9], help="fewest and most")
     parser.add_argument("--each", action="store_true", help="also print each network's times")
     parser.add_argument("--small-as-json", action="store_true", help=argparse.SUPPRESS)
     options = harness.parse(parser)
@@ -79,7 +81,9 @@ def main():
         name: corpus.as_scored(corpus.read_events(entry), np.random.default_rng(0))
         for name, entry in corpus.read_index(options.data).items()
     }
-    networks = dict(sorted(networks.items(), key=lambda item: len(item[1].ends)))
+    fewest, most = options.edges
+    by_size = sorted(networks.items(), key=lambda item: len(item[1].ends))
+    networks = {name: events for name, events in by_size if fewest <= len(events.ends) <= most}
     groups = {
         title: [name for name, events in networks.items() if len(events.ends) in sizes]
         for title, sizes in SIZES.items()
@@ -115,6 +119,7 @@ def main():
             seconds(time_of_command(networks[names[len(names) // 2]].ends)),
         ]
         for title, names in groups.items()
+        if names
     )
     print_table([*heads, "Command, no dates"], rows)
 

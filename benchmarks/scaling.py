@@ -28,8 +28,9 @@ def rows(options):
         before = None
         for n_edges in options.sizes:
             edges = shuffled(SHAPES[shape](n_edges, options.seed), options.seed)[0]
+            patience = 2.5 if n_edges <= LARGEST_FOR_PEER else 12
             with peak_memory() as memory:
-                ours, (method, _) = best_time(partial(with_intervals, edges), patience=12)
+                ours, (method, _) = best_time(partial(with_intervals, edges), patience=patience)
             ratio = ""
             if options.peer and n_edges <= LARGEST_FOR_PEER:
                 ratio = f"{best_time(partial(onion_layers, edges))[0] / ours:.3g}"
