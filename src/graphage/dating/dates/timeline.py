@@ -54,10 +54,6 @@ class Timeline:
     is_calibrated: bool = False
     unit: TimeUnit = "number"
 
-    @property
-    def _n_dates(self) -> int:
-        return max(self.dates.count, len(self.times) // 2)
-
     def _at(self, rank: Floats) -> Floats:
         ranks, times = self.ranks, self.times
         if len(times) < 2 or times[0] == times[-1] or ranks[0] == ranks[-1]:
@@ -109,7 +105,8 @@ class Timeline:
         """That much of the history lies before the first date (0), or after the last (1)."""
         dates = self.dates
         n_open = np.count_nonzero(np.isinf(dates.bounds[:, side]))
-        is_sparse = self._n_dates < _FEWEST_FOR_PACE < dates.n_undated / 2 and self.window.is_whole
+        n_dates = max(dates.count, int(np.count_nonzero(~np.isnan(dates.nodes))))
+        is_sparse = n_dates < _FEWEST_FOR_PACE < dates.n_undated / 2 and self.window.is_whole
         if is_sparse or n_open > _RARELY * dates.count:
             return 1.0
         return self.window.chance_beyond(side)
@@ -120,7 +117,7 @@ class Timeline:
 
     def _scale_error(self, rank: Floats) -> Floats:
         """How far off, in ranks, the time of a rank may be when it is read from so few dates."""
-        count, n_edges = self._n_dates, self.dates.graph.n_edges
+        count, n_edges = max(self.dates.count, len(self.times) // 2), self.dates.graph.n_edges
         start, width = self.window.expected
         share = (count * np.clip((rank / n_edges - start) / width, 0, 1) + 2) / (count + 4)
         n_between = max(width * n_edges - self.dates.count, 0)
