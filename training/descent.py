@@ -66,13 +66,13 @@ def gradients(parameters, description, rows, example):
     return loss, {name: each.gradient for name, each in traced.items() if each.gradient is not None}
 
 
-def schedule(groups, shares, count, rng):
-    """Draw examples, each group in its share. Within a group, cheap ones are drawn more often."""
+def schedule(groups, count, rng):
+    """Draw examples, each group by its size. Within a group, cheap ones are drawn more often."""
     examples, chances = [], []
-    for group, share in zip(groups, shares, strict=True):
+    for group in groups:
         chance = np.array([example.cost**-0.5 for example in group])
         examples += group
-        chances += list(share * chance / chance.sum())
+        chances += list(len(group) * chance / chance.sum())
     return [examples[k] for k in rng.choice(len(examples), count, p=chances / np.sum(chances))]
 
 

@@ -4,7 +4,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import records
 import simulators
+import standing
 import trees
 from corpus import Events
 from simulators import log_uniform
@@ -16,12 +18,15 @@ from graphage.structure.graph import NO_ROOTS, Graph
 # (None if it has no direction).
 KINDS = {
     simulators.messages: (25, 0.3),
-    simulators.closed_group: (11, 0.5),
+    simulators.closed_group: (8, 0.5),
+    standing.steady_rates: (14, 0.5),
     simulators.teams: (13, None),
-    simulators.two_mode: (7, 0.5),
+    simulators.two_mode: (5, 0.5),
+    simulators.audiences: (9, 0.5),
     simulators.dependencies: (4, 0.25),
     simulators.citations: (9, 0.25),
-    simulators.duplication: (3, None),
+    simulators.duplication: (2, None),
+    standing.complexes: (5, None),
     simulators.transit: (3, None),
     simulators.attachment: (6, None),
     simulators.never_grew: (5, None),
@@ -29,8 +34,23 @@ KINDS = {
     trees.cascade: (5, 0.5),
     trees.phylogeny: (9, 0.3),
 }
-_MEETINGS = {simulators.messages, simulators.closed_group, simulators.teams, simulators.two_mode}
+_MEETINGS = {
+    simulators.messages,
+    simulators.closed_group,
+    simulators.teams,
+    simulators.two_mode,
+    simulators.audiences,
+}
 _TREES = {trees.outbreak, trees.cascade, trees.phylogeny}
+_LEFT_CLEAN = {*_TREES, simulators.transit, simulators.attachment, simulators.never_grew}
+_FLAWS = {  # and the chance of each
+    records.greeters: 0.1,
+    records.strays: 0.25,
+    records.namesakes: 0.2,
+    records.some_nodes: 0.2,
+    records.some_rows: 0.2,
+    records.backlog: 0.3,
+}
 _FEWEST_EDGES, _MOST_EDGES, _MOST_EVENTS = 12, 40_000, 100_000
 
 
@@ -131,18 +151,14 @@ def described(snapshot, rng):
     return Example(description, share.astype("f"), (width**2 / 12).astype("f"), shown)
 
 
-def simulated(count, rng):
-    """Yield snapshots from all the simulators, each with the simulator that it came from."""
-    for kind in _kinds(count, rng):
+def simulated(kind, count, rng):
+    """Yield one simulator's share of ``count`` snapshots."""
+    share, reversal = KINDS[kind]
+    for _ in range(-(-count * share // sum(each for each, _ in KINDS.values()))):
         found = None
         while found is None:
-            found = snapshot(_history(kind, rng), KINDS[kind][1], rng)
-        yield kind, found
-
-
-def _kinds(count, rng):
-    chance = np.array([share for share, _ in KINDS.values()])
-    return rng.choice(list(KINDS), count, p=chance / chance.sum())
+            found = snapshot(_history(kind, rng), reversal, rng)
+        yield found
 
 
 def _history(kind, rng):
@@ -153,8 +169,9 @@ def _history(kind, rng):
     events = Events(ends, times).take(np.argsort(times, kind="stable"))
     if kind in _MEETINGS and rng.random() < 0.4:  # watched from a late start
         events = events.take(slice(int(len(times) * rng.uniform(0, 0.7)), None))
-    if kind not in _TREES and rng.random() < 0.2:  # seen only in part
-        events = events.take(rng.random(len(events.ends)) < rng.uniform(0.3, 0.9))
+    for flaw, chance in () if kind in _LEFT_CLEAN else _FLAWS.items():
+        if len(events.ends) > _FEWEST_EDGES and rng.random() < chance:
+            events = flaw(events, rng)
     return events
 
 

@@ -17,9 +17,21 @@ def log_uniform(rng, low, high):
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def _births(rng, count):
-    """Arrivals that speed up, keep steady, or rise and fall, after some founders."""
+def drift(rng, times, most):
+    """A factor for each of these times, which wanders slowly, since habits change with the era."""
+    phase, waves = np.pi * (times - times.min()) / (np.ptp(times) + 1e-9), np.arange(1, 5)
+    heights = rng.normal(0, max(rng.uniform(-0.3, 1), 0) * most / waves)
+    factor = np.exp(np.cos(phase[:, None] * waves) @ heights)
+    return factor / factor.mean()
+
+
+def arrivals(rng, count):
+    """Births that speed up, keep steady, or rise and fall, after some founders or in waves."""
     births = rng.beta(log_uniform(rng, 0.5, 3), log_uniform(rng, 0.7, 2.5), count)
+    if rng.random() < 0.3:
+        starts, is_in_wave = rng.random(rng.integers(1, 5)) ** 2, rng.random(count) < rng.random()
+        waves = rng.choice(starts, count) + rng.exponential(log_uniform(rng, 0.01, 0.2), count)
+        births = np.where(is_in_wave & (waves < 1), waves, births)
     if rng.random() < 0.3:
         births[rng.random(count) < rng.random() ** 2] = 0
     return np.sort(births)
@@ -43,6 +55,7 @@ def _activity(rng, births, rate, life):
     life = life * energy ** rng.uniform(0, 1) * rng.lognormal(0, rng.uniform(0.2, 1.2), count)
     if rng.random() < 0.5:  # the first to come are the keenest
         energy *= (births + 0.05) ** -rng.uniform(0, 0.8)
+    energy, life = energy * drift(rng, births, 1), life * drift(rng, births, 1)
     actor = np.repeat(np.arange(count), rng.poisson(rate * energy / energy.mean()))
     is_steady = rng.random() < 0.5
     wait = rng.random(len(actor)) if is_steady else rng.weibull(0.7, len(actor)) / 2
@@ -110,6 +123,7 @@ def _meet(rng, actor, size, habit, lag, place, side, choosiness, as_clique):
 
 
 def _society(rng, births, actor, *, habits, size, choosiness, side=None, as_clique=False):
+    size *= drift(rng, np.arange(len(actor)), 0.6)
     sizes = 1 + rng.poisson(size * rng.gamma(2, 0.5, len(actor))).clip(max=_LARGEST_TEAM - 1)
     side = np.full(len(births), -1) if side is None else side
     habit = np.cumsum(rng.dirichlet(habits))[:-1]
@@ -119,14 +133,21 @@ def _society(rng, births, actor, *, habits, size, choosiness, side=None, as_cliq
 
 
 def with_repeats(rng, ends, times):
-    """Let each pair meet again, at its own rate, for about as long as both ends stay active."""
+    """Let each pair meet again at its own rate: in a burst, and while both ends stay active."""
     last = np.zeros(ends.max() + 1)
     np.maximum.at(last, ends.ravel(), np.repeat(times, 2))
     span = np.ptp(times) + 1.0
     until = last[ends].min(axis=1) + span * log_uniform(rng, 0.01, 1) * rng.random(len(times))
     left = np.minimum(until, times.max()) - times
-    left = np.minimum(left, span * log_uniform(rng, 0.2, 10) * rng.exponential(size=len(left)))
-    rate = left * rng.lognormal(0, rng.uniform(0.7, 2), len(left)) + 1e-9
+    left = np.minimum(left, span * log_uniform(rng, 0.05, 10) * rng.exponential(size=len(left)))
+    rate = left + (left.mean() + 1e-9) * log_uniform(rng, 0.01, 5)
+    rate *= rng.lognormal(0, rng.uniform(0.7, 2), len(left))
+    # Those who come later may be keener, which offsets the less time that they have.
+    degree = np.bincount(ends.ravel())
+    born = np.full(len(degree), times.max(), float)
+    np.minimum.at(born, ends.ravel(), np.repeat(times, 2))
+    zeal = np.exp(rng.normal(0.4, 0.7) * born / span) * drift(rng, born, 0.6)
+    rate *= (zeal * degree ** rng.uniform(0, 0.3))[ends].prod(axis=1)
     rate *= min(log_uniform(rng, 0.1, 8), 100_000 / len(rate)) / rate.mean()
     again = np.repeat(np.arange(len(rate)), rng.poisson(rate))
     later = times[again] + left[again] * rng.random(len(again))
@@ -135,7 +156,7 @@ def with_repeats(rng, ends, times):
 
 def messages(rng, count):
     """People who join, write to each other for a while, and leave."""
-    births = _births(rng, count)
+    births = arrivals(rng, count)
     actor = _activity(rng, births, log_uniform(rng, 0.2, 25), log_uniform(rng, 0.02, 3))
     ends, times = _society(
         rng,
@@ -168,7 +189,7 @@ def closed_group(rng, count):
 
 def teams(rng, count):
     """Cliques: the authors of a paper, the cast of a film, the tags of a question."""
-    births = _births(rng, count)
+    births = arrivals(rng, count)
     actor = _activity(rng, births, log_uniform(rng, 0.1, 3), log_uniform(rng, 0.05, 2))
     size = log_uniform(rng, 0.4, 4)
     if rng.random() < 0.35:
@@ -209,7 +230,7 @@ def _papers(rng, count, size):
 
 def two_mode(rng, count):
     """Users and the things that they edit, buy or post to."""
-    births = _births(rng, count)
+    births = arrivals(rng, count)
     side = (rng.random(count) < log_uniform(rng, 0.04, 0.5)).astype(np.int64)
     ends, times = _society(
         rng,
@@ -221,6 +242,31 @@ def two_mode(rng, count):
         side=side,
     )
     return np.where(side[ends[:, :1]] == 1, ends[:, ::-1], ends), times
+
+
+def audiences(rng, count):
+    """Brief events that draw on those who are about: a vote, a thread, one visitor's ratings.
+
+    Each event is a node, or else is hosted by one of the regulars.
+    """
+    n_regulars = int(count * rng.uniform(0.1, 0.8)) + 5
+    regular = _activity(
+        rng, arrivals(rng, n_regulars), log_uniform(rng, 3, 60), log_uniform(rng, 0.1, 5)
+    )
+    when = np.sort(rng.random(max(count - n_regulars, 5)))
+    size = rng.lognormal(0, rng.uniform(0.3, 1.3), len(when)) * drift(rng, when, 0.6)
+    event = np.repeat(np.arange(len(when)), 1 + rng.poisson(log_uniform(rng, 0.5, 20) * size))
+    lasts = log_uniform(rng, 0.002, 0.1) * rng.lognormal(0, 1, len(when))
+    times = when[event] + lasts[event] * rng.weibull(0.6, len(event))
+    event, times = event[times < 1], times[times < 1]
+    taste = _places(rng, np.arange(regular.max() + 1) / n_regulars) @ [1, 1j]
+    host = regular[(when * len(regular)).astype(int)]
+    nearby = times[:, None] - rng.exponential(0.03, (len(times), int(log_uniform(rng, 1, 8))))
+    offered = regular[(np.abs(nearby) * len(regular)).astype(int)]
+    nearest = np.abs(taste[offered] - taste[host[event], None]).argmin(axis=1)
+    has_host = rng.random(len(when)) < rng.uniform(-1, 1.5)
+    hub = np.where(has_host, host, n_regulars + np.arange(len(when)))
+    return np.column_stack([offered[np.arange(len(times)), nearest], hub[event]]), times
 
 
 def dependencies(rng, count):
@@ -250,9 +296,10 @@ def citations(rng, count):
     delay = 1 / count if is_plain else log_uniform(rng, 0.01, 0.3)
     forgetting = 0 if is_plain else log_uniform(rng, 0.1, 8)
     mean = log_uniform(rng, 1.5, 12)
+    mean *= drift(rng, born, 0.5)
     lengths = rng.poisson(mean * rng.gamma(2, 0.5, count) * (2 * born) ** rng.uniform(0, 1.5))
     if is_plain:
-        born, lengths = np.arange(count) / count, np.full(count, int(mean**0.8 + 1))
+        born, lengths = np.arange(count) / count, np.full(count, int(mean.mean() ** 0.8 + 1))
     copying = 0 if is_plain else rng.uniform(0, 0.5)
     cited, references = np.zeros(count), [np.zeros(0, int)]
     for paper in range(1, count):

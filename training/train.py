@@ -1,16 +1,16 @@
 """Train the pretrained model, cross-validate it by family, and write the models.
 
-The graph networks learn from simulations alone. The refiner and the locator learn from real
-networks too: once for each fold of families, without that fold, and once from all. The folds'
-forecasts of the families that they never saw calibrate the error bars. A graph network whose file
-is in the output folder is not trained again.
+The graph network learns from simulations alone, in rounds, and the model keeps it as it was after
+each. The refiner and the locator learn from real networks too: once for each fold of families,
+without that fold, and once from all. The folds' forecasts of the families that they never saw
+calibrate the error bars. A round whose file is in the output folder is not run again.
 """
 
 import argparse
 import gc
 import time
 from collections import defaultdict
-from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import calibration
@@ -22,9 +22,7 @@ from dated import Subject
 from threadpoolctl import threadpool_limits
 
 import examples
-from graphage.dating.pretrained.layers import forward
 from graphage.dating.pretrained.model import Model, using
-from graphage.structure.ranks import correlation
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="a folder of dated networks, with an index.json")
@@ -32,8 +30,8 @@ parser.add_argument("output", type=Path, help="the folder for model.npz and fold
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--scale", type=float, default=1, help="below 1 for a trial in miniature")
 
-SIMULATIONS, RATE = 11_000, 3e-3
-DRAWS = 60_000, 22_000, 22_000, 22_000  # of examples, for each graph network
+SIMULATIONS = 11_000  # new ones in each round
+ROUNDS = (90_000, 3e-3), (70_000, 2e-3), (70_000, 2e-3)  # examples drawn, and the learning rate
 PIECES, DATED_SIMULATIONS, REAL_SHARE = 12, 500, 0.75
 CASES, CASES_OF_WHOLE = 12, 40  # to scale those from a piece and from a whole network
 PERCEPTRONS = {  # how each is fitted, and in how many steps
@@ -56,41 +54,36 @@ class Training:
     def rng(self, *stage):
         return np.random.default_rng([self.options.seed, *stage])
 
-    @cached_property
-    def simulations(self):
+    def simulations(self, rng):
         """The examples of each simulator."""
-        by_kind, rng = defaultdict(list), self.rng(0)
-        for kind, snapshot in examples.simulated(self.scaled(SIMULATIONS, 30), rng):
-            by_kind[kind].append(examples.described(snapshot, rng))
-        return list(by_kind.values())
+        count = self.scaled(SIMULATIONS, 30)
+        return [
+            [examples.described(snapshot, rng) for snapshot in examples.simulated(kind, count, rng)]
+            for kind in examples.KINDS
+        ]
 
-    def member(self, number):
-        """One graph network. All but the first have their own mix of the simulators."""
-        path = self.options.output / f"member{number}.parameters.npz"
-        if not path.exists():
-            rng, groups = self.rng(1, number), self.simulations
-            first = descent.initial_parameters([each for group in groups for each in group], rng)
-            shares = [len(group) * (rng.gamma(3) if number else 1) for group in groups]
-            draws = descent.schedule(groups, shares, self.scaled(DRAWS[number], 80), rng)
-            np.savez(path, **descent.descend(first, draws, RATE, rng, report))
-        return dict(np.load(path))
+    def members(self):
+        """The graph network after each round. The last and best goes first."""
+        members = []
+        for number, (n_draws, rate) in enumerate(ROUNDS):
+            path = self.options.output / f"round{number}.parameters.npz"
+            if not path.exists():
+                earlier = members[0] if members else None
+                np.savez(path, **self.round(earlier, n_draws, rate, self.rng(1, number)))
+            members.insert(0, dict(np.load(path)))
+        return members
 
-    def member_scores(self, members):
-        """A row for each real network: its fold, and then each member's score on its shape."""
-        rng, rows = self.rng(5), []
-        for entry in self.index.values():
-            whole = examples.whole(corpus.read_events(entry), False, rng)
-            description, share, *_ = examples.described(whole.showing(), rng)
-            del description.blocks["direction"]
-            some = np.arange(min(len(share), 2000))
-            means = (forward(each, description, some).mean[:, 0] for each in members)
-            rows.append([entry["fold"], *(correlation(mean, share[some]) for mean in means)])
-        return np.array(rows)
+    def round(self, earlier, n_draws, rate, rng):
+        groups = self.simulations(rng)
+        first = earlier or descent.initial_parameters(list(chain(*groups)), rng)
+        draws = descent.schedule(groups, self.scaled(n_draws, 80), rng)
+        return descent.descend(first, draws, rate, rng, report)
 
     def subjects(self, rng):
         """Yield each one's fold and family, its number of cases, and the subject."""
-        for _, snapshot in examples.simulated(self.scaled(DATED_SIMULATIONS, 10), rng):
-            yield SIMULATED, CASES, Subject(snapshot.with_some_evidence(rng), rng)
+        for kind in examples.KINDS:
+            for snapshot in examples.simulated(kind, self.scaled(DATED_SIMULATIONS, 10), rng):
+                yield SIMULATED, CASES, Subject(snapshot.with_some_evidence(rng), rng)
         for entry in self.index.values():
             events, family = corpus.read_events(entry), (entry["fold"], entry["family"])
             whole = examples.whole(events, entry["directed"], rng).showing()
@@ -131,16 +124,13 @@ class Training:
 
     def run(self):
         names = [*(f"fold{fold}" for fold in range(corpus.N_FOLDS)), "model"]
-        members = [self.member(number) for number in range(len(DRAWS))]
-        self.__dict__.pop("simulations", None)
+        members = self.members()
         with self.using(Model(members, {}, calibration.UNCALIBRATED), "members"):
             cases = self.cases()
-        models, trials, scores = [], [], self.member_scores(members)
+        models, trials = [], []
         for fold, name in enumerate(names):
             fitted = {kind: self.fitted(kind, some, fold) for kind, some in cases.items()}
-            # The largest graphs consult only the first members, so the best go first.
-            best = np.argsort(-scores[scores[:, 0] != fold, 1:].mean(axis=0))
-            models.append(Model([members[k] for k in best], fitted, calibration.UNCALIBRATED))
+            models.append(Model(members, fitted, calibration.UNCALIBRATED))
             with self.using(models[-1], name):
                 trials.append(list(self.trials(fold)))
         for left_out, name in enumerate(names):

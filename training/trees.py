@@ -92,6 +92,10 @@ def phylogeny(rng, count):
                 node = len(times) - 1
             merged[host] = node
         lineages = [(node, host) for host, node in merged.items()]
+    if not is_ultrametric and rng.random() < 0.35:  # a sampled lineage may have run on for long
+        delay = n_generations * log_uniform(rng, 0.05, 1.5) * rng.beta(3, 2, n_tips)
+        kept = rng.uniform(0, 1)
+        times[:n_tips] = kept * np.array(times[:n_tips]) + (1 - kept) * n_generations + delay
     resolution = log_uniform(rng, 0.3, 8) if rng.random() < 0.4 else 0
     stand_in = {}
     for node in range(len(times) - 2, n_tips - 1, -1):
