@@ -145,8 +145,7 @@ def whole(events, directed, rng):
 def described(snapshot, rng):
     """A snapshot as the graph networks see it."""
     description = describe(snapshot.graph, directed=True, weights=snapshot.counts, rng=rng)
-    has_repeats = len(description.neighbour) < 2 * snapshot.graph.n_edges
-    shown = snapshot.shown | ({"counts": 1} if has_repeats else {})
+    shown = snapshot.shown | ({"counts": 1} if description.has_repeats else {})
     share, width = true_shares(snapshot.times)
     return Example(description, share.astype("f"), (width**2 / 12).astype("f"), shown)
 

@@ -4,7 +4,7 @@ import pytest
 from turnover import turnover
 
 from graphage.dating.pretrained import layers, model
-from graphage.dating.pretrained.forecast import forecast
+from graphage.dating.pretrained.forecast import forecast, rank_errors
 from graphage.structure.graph import Graph
 from graphage.structure.ranks import correlation
 
@@ -30,11 +30,12 @@ def community():
 
 def test_conditioning_agrees_with_the_dense_gaussian():
     prior = forecast_of(turnover(30, 60, np.random.default_rng(1))[0])
-    rows, share, noise = np.array([3, 40, 17]), np.array([0.1, 0.8, 0.3]), np.array([1, 2, 3]) / 100
+    rows, share = np.array([3, 40, 17]), np.array([0.25, 0.75, 0.5])
+    blur, shift = rank_errors(3)
     joint = covariance(prior)
-    seen = joint[np.ix_(rows, rows)] + np.diag(noise)
+    seen = joint[np.ix_(rows, rows)] + blur * np.eye(3) + shift**2
     gain = joint[:, rows] @ np.linalg.inv(seen)
-    given = prior.given(rows, share, noise)
+    given = prior.given_ranks(rows, share)
     assert np.allclose(given.centre, prior.centre + gain @ (share - prior.centre[rows]), atol=1e-5)
     assert np.allclose(covariance(given), joint - gain @ joint[rows], atol=1e-5)
 
@@ -64,7 +65,7 @@ def test_an_axis_is_left_open_until_a_root_or_two_dates_orient_it(community):
     assert prior.correlation_range[0] < 0 < prior.correlation_range[1]
     rows = prior.suggest(2, NO_ROWS)
     for truth, root in ((share, ends[0, :1]), (1 - share, ends[-1, :1])):
-        for oriented in (prior.given(rows, truth[rows], 0.02), forecast_of(ends, root)):
+        for oriented in (prior.given_ranks(rows, truth[rows]), forecast_of(ends, root)):
             assert correlation(oriented.mean, truth) > 0.8
             assert not oriented.has_unoriented_axis
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphage.arrays import Floats, Ints
 from graphage.dating.learning.attributes import Attributes
-from graphage.dating.pretrained.forecast import Forecast
+from graphage.dating.pretrained.forecast import Forecast, rank_errors
 from graphage.structure.graph import Graph
 from graphage.structure.lineage import Lineage
 from graphage.structure.onion import onion_layers
@@ -94,19 +94,19 @@ class GraphFeatures:
         self.table.clip(-4, 4, out=self.table)
         self._penalty = np.power(slopes, -2)
 
-    def trend(self, rows: Ints, share: Floats, blur: float) -> "Trend":
-        """Condition the forecast on shares, less one half, each seen with the variance ``blur``.
+    def trend(self, rows: Ints, share: Floats, width: float) -> "Trend":
+        """Condition the forecast on shares, less one half, that were ranked in a part this wide.
 
         It is free to lean on the table too, and on the nodes' categories.
         """
-        prior = self.prior
-        trust = (prior.private[rows] + blur) ** -0.5
-        known = self.regressors(rows) * trust
+        prior, (blur, shift) = self.prior, rank_errors(len(rows))
+        trust = (prior.private[rows] + blur * width**2) ** -0.5
+        known = np.vstack([np.full(len(rows), shift * width), self.regressors(rows)]) * trust
         # With more dates, the smoothers place a region better than the factors do.
         on_factors = np.full(prior.factors.shape[1], min(1.2 + len(rows) / 40, 12))
-        root = np.linalg.cholesky(known @ known.T + np.diag(np.r_[on_factors, self._penalty]))
+        root = np.linalg.cholesky(known @ known.T + np.diag(np.r_[1, on_factors, self._penalty]))
         whitening = np.linalg.inv(root)
-        white = whitening @ known
+        white, whitening = whitening @ known, whitening[:, 1:]  # the shift is the ranks' alone
         slopes = white @ ((share + 0.5 - prior.centre[rows]) * trust) @ whitening
         leverage, by_node = np.einsum("ij,ij->j", white, white), np.zeros(0, np.float32)
         trend = Trend(

@@ -31,7 +31,7 @@ class DatedView:
     def __init__(self, shape: GraphFeatures, rows: Ints, within: Floats, part: Part) -> None:
         self._shape, self.part, graph = shape, part, shape.graph
         share = (part.start + part.width * within - 0.5).astype(np.float32)
-        self._trend = shape.trend(rows, share, part.width**2 / (6 * (len(rows) + 2)))
+        self._trend = shape.trend(rows, share, part.width)
         miss = share - self._trend.at(rows)
         work = graph.n_edges + int(shape.shared.listed[rows].sum())
         self._effects = NodeEffects(

@@ -48,6 +48,16 @@ class Description(NamedTuple):
     axis_features: Floats
     blocks: dict[str, Block]
 
+    @property
+    def has_repeats(self) -> bool:
+        """Whether some pair has several edges, which only the block of counts tells of."""
+        return len(self.neighbour) < 2 * len(self.ends)
+
+    def bare(self) -> "Description":
+        """The same edges, with no root and no counts beside them."""
+        kept = ["shape", "direction", *["counts"] * self.has_repeats]
+        return self._replace(blocks={name: b for name, b in self.blocks.items() if name in kept})
+
 
 class Pairs:
     """A graph with its repeated edges merged. ``of_edge`` is the pair that each edge joins.

@@ -22,7 +22,6 @@ _EDGES_FOR_ALL_MEMBERS = 15_000  # larger graphs consult fewer, so as to take no
 _MOST_CANDIDATES = 4000
 _MOST_GREEDY = 60  # suggestions; by then the factors are known, and an even sample does as well
 _STRAIGHT, _BENT = 0.42, 0.07
-_SHIFT = 0.15
 _LONG_AXES, _SURE, _ALONG_AXIS = 3, 0.55, 0.6
 _TWO_READINGS, _BEYOND_READING = 0.42, 1.7
 _KEPT_IF_REVERSIBLE = 0.2
@@ -126,35 +125,32 @@ class Forecast:
             factors=np.column_stack([self.factors, (1 - _KEPT_IF_REVERSIBLE**2) ** 0.5 * away]),
         )
 
-    def given(self, rows: Ints, share: Floats, variance: Floats | float) -> "Forecast":
-        """Condition on the shares of the distinct edges ``rows``, each seen with this variance."""
-        seen, noise = self.factors[rows].astype(float), self.private[rows] + variance
+    def given_ranks(self, rows: Ints, share: Floats) -> "Forecast":
+        """Condition on shares that were read from these distinct edges' ranks among each other."""
+        blur, shift = rank_errors(len(rows))
+        seen = np.column_stack([self.factors[rows], np.full(len(rows), shift)])
+        noise = self.private[rows] + blur
         with parallel.one_blas_thread():
             root = np.linalg.cholesky(np.eye(seen.shape[1]) + seen.T / noise @ seen)
             pull = np.linalg.solve(root, (share - self.centre[rows]) / noise @ seen)
-            factors = self.factors @ np.linalg.inv(root).T.astype(np.float32)
+            normals = np.linalg.inv(root).T.astype(np.float32)
+            factors = self.factors @ normals[:-1]
             centre = self.centre + factors @ pull.astype(np.float32)
-        private = self.private.copy()
-        kept = variance / noise
-        centre[rows] = share + kept * (centre[rows] - share)
+        private, kept, shifts = self.private.copy(), blur / noise, shift * normals[-1]
+        centre[rows] = kept * centre[rows] + (1 - kept) * (share - shifts @ pull)
+        factors[rows] = kept[:, None] * factors[rows] - np.outer(1 - kept, shifts)
         private[rows] *= kept
-        factors[rows] *= kept[:, None]
         n_given = self.n_given + len(rows)
         return replace(self, centre=centre, private=private, factors=factors, n_given=n_given)
-
-    def given_ranks(self, rows: Ints, share: Floats) -> "Forecast":
-        """Condition on shares that were read from these edges' ranks among each other."""
-        return self.given(rows, share, 1 / (6 * (len(rows) + 2)))
 
     def suggest(self, k: int, known_rows: Ints) -> Ints:
         """Choose up to k other edges, each the one whose date would remove most variance."""
         by_share = np.argsort(self.centre, kind="stable")
         open_rows = by_share[~np.isin(by_share, known_rows)]
         candidates = _evenly(open_rows, _MOST_CANDIDATES)
-        # Dates are only ranked among each other, which blurs their shares and shifts them all.
-        factors = np.column_stack([self.factors[candidates], np.full(len(candidates), _SHIFT)])
-        moments = np.pad(self._second_moments, (0, 1))
-        noise = self.private[candidates] + 1 / (6 * (k + len(known_rows) + 2))
+        blur, shift = rank_errors(k + len(known_rows))
+        factors = np.column_stack([self.factors[candidates], np.full(len(candidates), shift)])
+        moments, noise = np.pad(self._second_moments, (0, 1)), self.private[candidates] + blur
         covariance, chosen = np.eye(len(moments)), list[int]()
         with parallel.one_blas_thread():
             for _ in range(min(k, len(candidates), _MOST_GREEDY)):
@@ -166,6 +162,11 @@ class Forecast:
                 covariance -= np.outer(reach[best], reach[best]) / total[best]
         rest = open_rows[~np.isin(open_rows, candidates[chosen])]
         return np.r_[candidates[chosen], _evenly(rest, k - len(chosen))]
+
+
+def rank_errors(n_dates: int) -> tuple[float, float]:
+    """How ranks among a few dates miss the shares: each one's variance, and a common shift's sd."""
+    return 1 / (16 * (n_dates + 2)), 0.8 / (n_dates + 2) ** 0.5
 
 
 def _evenly(rows: Ints, count: int) -> Ints:
@@ -184,8 +185,12 @@ def forecast(
     members = trained.members[
         : max(_EDGES_FOR_ALL_MEMBERS * len(trained.members) // graph.n_edges, 1)
     ]
+    rows = np.arange(graph.n_edges)
     with parallel.one_blas_thread():
         description = describe(graph, directed=directed, weights=weights, rng=rng)
-        outputs = pooled([forward(each, description, np.arange(graph.n_edges)) for each in members])
-        del description
-        return Forecast(*temper(outputs, weights), trained.calibration)
+        outputs = pooled([forward(each, description, rows) for each in members])
+        bare, bare_mean = description.bare(), outputs.mean
+        if len(bare.blocks) < len(description.blocks):
+            bare_mean = np.mean([forward(each, bare, rows).mean for each in members], axis=0)
+        del description, bare
+        return Forecast(*temper(outputs, bare_mean, weights), trained.calibration)

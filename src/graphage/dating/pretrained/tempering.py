@@ -1,8 +1,9 @@
 """The model is surer of itself than networks that it never saw bear out. This allows for that.
 
-What it gets wrong most is which regions of a graph are old. So part of its mean becomes factors,
-which dates can confirm or reverse, and no leading axis is ruled out as the axis of time. All of
-it fades as the model's doubt does, so that a citation network keeps its sharp forecast.
+What it gets wrong most is which regions of a graph are old, and it reads too much of that from a
+root or from counts. So part of its mean becomes factors, which dates can confirm or reverse, and
+no leading axis is ruled out as the axis of time. All of it fades as the model's doubt does, so that
+a citation network keeps its sharp forecast.
 """
 
 import numpy as np
@@ -12,9 +13,10 @@ from graphage.dating.pretrained.features import N_AXES
 from graphage.dating.pretrained.layers import Outputs
 from graphage.ridge import Ridge
 
-# At full doubt: the share of the mean that is given up, and the share that becomes a factor.
-_LOST_LOCAL, _LOST_REGIONAL, _AS_FACTOR = 0.25, 0.85, 0.5
-_LEAST_ALONG_AXES = 0.08 * np.arange(1, N_AXES + 1) ** -0.6
+# At full doubt: the shares of the mean's parts that are given up, and the share made a factor.
+_LOST_OF_EVIDENCE, _LOST_LOCAL, _LOST_REGIONAL, _AS_FACTOR = 0.7, 0.1, 0.5, 0.5
+_LOST_TO_COUNTS = 0.7  # of the local part, which the plain rule replaces
+_LEAST_ALONG_AXES = 0.065 * np.arange(1, N_AXES + 1) ** -0.6
 _SLOPE_OF_COUNTS, _DOUBT_OF_COUNTS = 0.14, 0.045  # for each unit of their logarithm
 _MOST_TELLING = 1.4  # a wider spread of that logarithm says no more
 
@@ -31,28 +33,36 @@ def pooled(members: list[Outputs]) -> Outputs:
     return Outputs(mean, np.sqrt(np.mean(sds**2, axis=0)), np.hstack([axes.mean(axis=0), own]))
 
 
-def temper(outputs: Outputs, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
-    """Give each edge's expected share, its private variance and its factors."""
-    away = (outputs.mean - outputs.mean.mean(dtype=float))[:, 0].astype(np.float32)
+def temper(
+    outputs: Outputs, bare_mean: Floats, weights: Floats | None
+) -> tuple[Floats, Floats, Floats]:
+    """Give each edge's expected share, its private variance and its factors.
+
+    ``bare_mean`` is the mean that the model gives without the root and the counts.
+    """
+    away, bare = (
+        (mean - mean.mean(dtype=float))[:, 0].astype(np.float32)
+        for mean in (outputs.mean, bare_mean)
+    )
     private, factors = np.square(outputs.sd[:, 0], dtype=float) + 1e-4, outputs.factors
     factors -= factors.mean(axis=0, dtype=float).astype(np.float32)
     power = np.einsum("ij,ij->j", factors, factors) / len(away)
     unexplained = private.mean() + power.sum()
     doubt = float(unexplained / (unexplained + away.var()))
 
-    axes = factors[:, :N_AXES]
+    unbelieved = _LOST_OF_EVIDENCE * doubt * (away - bare)
+    away, axes = away - unbelieved, factors[:, :N_AXES]
     regional = axes @ Ridge(axes.T).fit(away, 2e-4 * len(away)).astype(np.float32)
     local = away - regional
     axes *= np.sqrt(1 + doubt * _LEAST_ALONG_AXES**2 / (power[:N_AXES] + 1e-8)).astype(np.float32)
-    added = [_AS_FACTOR * doubt * local, _AS_FACTOR * doubt * regional]
-    kept_local, kept_regional, by_counts = 1 - _LOST_LOCAL * doubt, 1 - _LOST_REGIONAL * doubt, 0.0
+    added = [_AS_FACTOR * part for part in (unbelieved, doubt * local, doubt * regional)]
+    away -= doubt * (_LOST_LOCAL * local + _LOST_REGIONAL * regional)
     if weights is not None and np.ptp(weights) > 0:
         # That pairs which met more often met earlier carries over better than the model's reading.
         rule = -np.log(weights, dtype=np.float32)
-        rule = doubt * (rule - rule.mean()) / max(rule.std() / _MOST_TELLING, 1)
-        kept_local, kept_regional, by_counts = 1 - doubt, (1 - doubt) ** 2, _SLOPE_OF_COUNTS * rule
-        added = [0.6 * doubt * local, 0.6 * doubt * regional, _DOUBT_OF_COUNTS * rule]
-    away = kept_local * local + kept_regional * regional + by_counts
+        rule = (rule - rule.mean()) / max(rule.std() / _MOST_TELLING, 1)
+        away += doubt * (_SLOPE_OF_COUNTS * rule - _LOST_TO_COUNTS * local)
+        added.append(_DOUBT_OF_COUNTS * doubt * rule)
     return (
         0.5 + away.astype(float),
         private,
