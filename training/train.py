@@ -32,7 +32,7 @@ parser.add_argument("--scale", type=float, default=1, help="below 1 for a trial 
 
 SIMULATIONS = 11_000  # new ones in each round
 ROUNDS = (90_000, 3e-3), (70_000, 2e-3), (70_000, 2e-3)  # examples drawn, and the learning rate
-PIECES, DATED_SIMULATIONS, REAL_SHARE = 12, 500, 0.75
+PIECES, DATED_SIMULATIONS, REAL_SHARE = 12, 1000, 0.75
 CASES, CASES_OF_WHOLE = 12, 40  # to scale those from a piece and from a whole network
 PERCEPTRONS = {  # how each is fitted, and in how many steps
     "whole": (perceptrons.refiner, 3500),

@@ -21,6 +21,7 @@ from graphage.structure.graph import Graph
 _EDGES_FOR_ALL_MEMBERS = 15_000  # larger graphs consult fewer, so as to take no longer
 _MOST_CANDIDATES = 4000
 _MOST_GREEDY = 60  # suggestions; by then the factors are known, and an even sample does as well
+_ASTRAY = 0.2  # of an edge's variance along the factors
 _STRAIGHT, _BENT = 0.42, 0.07
 _LONG_AXES, _SURE, _ALONG_AXIS = 3, 0.55, 0.6
 _TWO_READINGS, _BEYOND_READING = 0.42, 1.7
@@ -150,7 +151,9 @@ class Forecast:
         candidates = _evenly(open_rows, _MOST_CANDIDATES)
         blur, shift = rank_errors(k + len(known_rows))
         factors = np.column_stack([self.factors[candidates], np.full(len(candidates), shift)])
-        moments, noise = np.pad(self._second_moments, (0, 1)), self.private[candidates] + blur
+        moments = np.pad(self._second_moments, (0, 1))
+        # A real edge far out along a factor follows it less closely than the model expects.
+        noise = (self.private + _ASTRAY * (self.variance - self.private))[candidates] + blur
         covariance, chosen = np.eye(len(moments)), list[int]()
         with parallel.one_blas_thread():
             for _ in range(min(k, len(candidates), _MOST_GREEDY)):
