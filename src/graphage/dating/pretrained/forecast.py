@@ -83,7 +83,7 @@ class Forecast:
         """The 90% range of the correlation between ``mean`` and the true order."""
         _, low, high = (weights[min(self.n_given, 1)] for weights in self.calibration)
         ends = np.sort([low @ self.promise, high @ self.promise]).clip(-1, 1)
-        if self.promise[2] > _TWO_READINGS:
+        if self.promise[2] > _TWO_READINGS and self.has_unoriented_axis:
             # The score then lies near one of two opposite values, and not between them.
             reach = min(_BEYOND_READING * float(np.hypot(*self.promise[1:3])), 1.0)
             return -reach, max(reach, float(ends[1]))

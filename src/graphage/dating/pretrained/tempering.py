@@ -14,7 +14,7 @@ from graphage.dating.pretrained.layers import Outputs
 from graphage.ridge import Ridge
 
 # At full doubt: the shares of the mean's parts that are given up, and the share made a factor.
-_LOST_OF_EVIDENCE, _LOST_LOCAL, _LOST_REGIONAL, _AS_FACTOR = 0.7, 0.1, 0.5, 0.5
+_LOST_OF_EVIDENCE, _LOST_LOCAL, _LOST_REGIONAL, _AS_FACTOR = 0.6, 0.1, 0.5, 0.5
 _LOST_TO_COUNTS = 0.7  # of the local part, which the plain rule replaces
 _LEAST_ALONG_AXES = 0.065 * np.arange(1, N_AXES + 1) ** -0.6
 _SLOPE_OF_COUNTS, _DOUBT_OF_COUNTS = 0.14, 0.045  # for each unit of their logarithm
@@ -50,7 +50,7 @@ def temper(
     unexplained = private.mean() + power.sum()
     doubt = float(unexplained / (unexplained + away.var()))
 
-    unbelieved = _LOST_OF_EVIDENCE * doubt * (away - bare)
+    unbelieved = _LOST_OF_EVIDENCE * doubt**0.5 * (away - bare)
     away, axes = away - unbelieved, factors[:, :N_AXES]
     regional = axes @ Ridge(axes.T).fit(away, 2e-4 * len(away)).astype(np.float32)
     local = away - regional
@@ -61,7 +61,7 @@ def temper(
         # That pairs which met more often met earlier carries over better than the model's reading.
         rule = -np.log(weights, dtype=np.float32)
         rule = (rule - rule.mean()) / max(rule.std() / _MOST_TELLING, 1)
-        away += doubt * (_SLOPE_OF_COUNTS * rule - _LOST_TO_COUNTS * local)
+        away += _SLOPE_OF_COUNTS * doubt**0.5 * rule - _LOST_TO_COUNTS * doubt * local
         added.append(_DOUBT_OF_COUNTS * doubt * rule)
     return (
         0.5 + away.astype(float),
