@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from dated import Subject
-from scipy.optimize import linprog
 from scipy.special import betainc
 
 from graphage.dating.dates.window import Window
 from graphage.dating.learning.refiner import refined
-from graphage.dating.pretrained.forecast import Forecast
+from graphage.dating.pretrained.forecast import Forecast, Promise
 from graphage.dating.pretrained.model import Calibration
 from graphage.structure.ranks import correlation
 
@@ -19,14 +18,13 @@ UNCALIBRATED = Calibration(np.array([[1.0, 0.0]] * 2), np.zeros((2, 4)), np.zero
 _MOST_COVERED = 250  # edges of one network
 _RANDOM_DATES, _SUGGESTED = (3, 10, 25), 10
 _MEAN_COVERAGE, _LOW_COVERAGE = 0.9, 0.83  # on average, and on nine networks in ten
-_MARGIN = 0.06
 _TAIL = 0.05  # of the scores, on each side of the range
 
 
 class Trial(NamedTuple):
     """A forecast's promise and score, and for some of its edges, the forecast and the truth."""
 
-    promise: np.ndarray
+    promise: Promise
     score: float
     forecast: Forecast
     share: np.ndarray
@@ -71,13 +69,7 @@ def calibrate(all_trials):
     rows = []
     for has_dates in (False, True):
         some = [trial for trial in all_trials if (trial.forecast.n_given > 0) == has_dates]
-        promises, scores = np.array([t.promise for t in some]), np.array([t.score for t in some])
-        # A forecast that expects nothing gets a range around 0.
-        low = np.r_[-_MARGIN, 0, _quantile_regression(promises[:, 2:], scores + _MARGIN, _TAIL)]
-        high = np.r_[
-            _MARGIN, _quantile_regression(promises[:, 1:3], scores - _MARGIN, 1 - _TAIL), 0
-        ]
-        rows.append((_narrowest_variance(some), low, high))
+        rows.append((_narrowest_variance(some), *_ends_of_range(some)))
     return Calibration(*map(np.array, zip(*rows, strict=True)))
 
 
@@ -99,7 +91,10 @@ def _narrowest_variance(some):
     return min(found)[1:]
 
 
-def _quantile_regression(table, target, level):
-    """Koenker and Bassett's linear programme, in its dual form."""
-    dual = linprog(-target, A_eq=table.T, b_eq=(1 - level) * table.sum(axis=0), bounds=(0, 1))
-    return -dual.eqlin.marginals
+def _ends_of_range(some):
+    """Fit the score to the promise, and go as many scales of error either way as the misses do."""
+    terms, scores = np.array([t.promise.terms for t in some]), np.array([t.score for t in some])
+    # With no constant, a forecast that expects nothing gets a range around 0.
+    slopes = np.linalg.lstsq(terms[:, 1:3], scores)[0]
+    misses = (scores - terms[:, 1:3] @ slopes) / terms[:, 3]
+    return [np.r_[0, slopes, reach] for reach in np.quantile(misses, [_TAIL, 1 - _TAIL])]

@@ -157,6 +157,6 @@ def overall_features(graph: Graph, prior: Forecast) -> list[float]:
         log_degree.std(),
         np.log(graph.degree.max() / graph.n_nodes) / 3 + 1,
         len(graph.roots) > 0,
-        3 * prior.promise[1],
+        3 * prior.promise.score,
         np.log(prior.private.mean()) / 2 + 1.5,
     ]

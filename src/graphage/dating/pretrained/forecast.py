@@ -6,6 +6,7 @@ Gaussian, with a few factors in common, so dates are conditioned on in closed fo
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,11 +25,25 @@ _MOST_GREEDY = 60  # suggestions; by then the factors are known, and an even sam
 _ASTRAY = 0.2  # of an edge's variance along the factors
 _STRAIGHT, _BENT = 0.42, 0.07
 _LONG_AXES, _SURE, _ALONG_AXIS = 3, 0.55, 0.6
-_TWO_READINGS, _BEYOND_READING = 0.42, 1.7
+_UNFORESEEN, _LEAST_ERROR = 0.35, 0.02  # what real networks add to the score's own sd
+_TWO_READINGS, _BEYOND_READING = 0.42, 1.5
 _KEPT_IF_REVERSIBLE = 0.2
 _FEWEST_ON_AXIS = 30
 _CLEAR = 2  # standard deviations
 _STRONG_AXIS = 0.17  # of the variance of the shares
+
+
+class Promise(NamedTuple):
+    """The correlation that a forecast expects to reach, and its sd if the model were right."""
+
+    score: float
+    sd: float
+
+    @property
+    def terms(self) -> Floats:
+        """What the score's range is made of: 1, the score, its square, and a scale of error."""
+        unforeseen = _UNFORESEEN * (self.score * (1 - self.score**2)) ** 0.5 + _LEAST_ERROR
+        return np.array([1, self.score, self.score**2, np.hypot(self.sd, unforeseen)])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,31 +83,30 @@ class Forecast:
         return np.sqrt(np.minimum(variance, 0.4 * room))
 
     @cached_property
-    def promise(self) -> Floats:
-        """One, the correlation that the model expects to reach, its sd and its square."""
+    def promise(self) -> Promise:
+        """What the model expects of itself."""
         away = self.mean - self.mean.mean()
         explained, count = float(np.mean(away**2)), len(away)
         total = explained + float(self.variance.mean())
         shared = np.einsum("i,ij->j", away.astype(np.float32), self.factors)
         doubt = (np.sum(shared**2) + np.sum(self.private * away**2)) / (explained + 1e-12)
-        square = explained / total
-        return np.array([1, np.sqrt(square), np.sqrt(doubt / total) / count, square])
+        return Promise((explained / total) ** 0.5, float(np.sqrt(doubt / total)) / count)
 
     @property
     def correlation_range(self) -> tuple[float, float]:
         """The 90% range of the correlation between ``mean`` and the true order."""
         _, low, high = (weights[min(self.n_given, 1)] for weights in self.calibration)
-        ends = np.sort([low @ self.promise, high @ self.promise]).clip(-1, 1)
-        if self.promise[2] > _TWO_READINGS and self.has_unoriented_axis:
+        ends = np.sort(np.array([low, high]) @ self.promise.terms).clip(-1, 1)
+        if self.promise.sd > _TWO_READINGS and self.has_unoriented_axis:
             # The score then lies near one of two opposite values, and not between them.
-            reach = min(_BEYOND_READING * float(np.hypot(*self.promise[1:3])), 1.0)
+            reach = min(_BEYOND_READING * float(np.hypot(*self.promise)), 1.0)
             return -reach, max(reach, float(ends[1]))
         return float(ends[0]), float(ends[1])
 
     @property
     def is_surely_positive(self) -> bool:
         """Whether the correlation that the model expects is clear of 0 by its own error."""
-        return bool(self.promise[1] > _CLEAR * self.promise[2])
+        return self.promise.score > _CLEAR * self.promise.sd
 
     @property
     def has_unoriented_axis(self) -> bool:
@@ -118,7 +132,7 @@ class Forecast:
         axes = self.factors[:, :_LONG_AXES].T
         with parallel.one_blas_thread():
             along = Ridge(axes).fit(away, 1e-6 * len(away)) @ axes
-        if self.promise[1] < _SURE or along.var() < _ALONG_AXIS * away.var():
+        if self.promise.score < _SURE or along.var() < _ALONG_AXIS * away.var():
             return self
         return replace(
             self,

@@ -21,7 +21,7 @@ class Calibration(NamedTuple):
     """What was measured on families of networks that were left out of training.
 
     ``variance`` holds the weights of the model's variance and of an ignorant one, and ``low`` and
-    ``high`` those of ``Forecast.promise``. Each has a row without dates and a row with them.
+    ``high`` those of ``Promise.terms``. Each has a row without dates and a row with them.
     """
 
     variance: Floats

@@ -15,9 +15,8 @@ from graphage.ridge import Ridge
 
 # At full doubt: the shares of the mean's parts that are given up, and the share made a factor.
 _LOST_OF_EVIDENCE, _LOST_LOCAL, _LOST_REGIONAL, _AS_FACTOR = 0.6, 0.1, 0.5, 0.5
-_LOST_TO_COUNTS = 0.7  # of the local part, which the plain rule replaces
 _LEAST_ALONG_AXES = 0.065 * np.arange(1, N_AXES + 1) ** -0.6
-_SLOPE_OF_COUNTS, _DOUBT_OF_COUNTS = 0.14, 0.045  # for each unit of their logarithm
+_SLOPE_OF_COUNTS, _DOUBT_OF_COUNTS = 0.17, 0.045  # for each unit of their logarithm
 _MOST_TELLING = 1.4  # a wider spread of that logarithm says no more
 
 
@@ -56,12 +55,13 @@ def temper(
     local = away - regional
     axes *= np.sqrt(1 + doubt * _LEAST_ALONG_AXES**2 / (power[:N_AXES] + 1e-8)).astype(np.float32)
     added = [_AS_FACTOR * part for part in (unbelieved, doubt * local, doubt * regional)]
-    away -= doubt * (_LOST_LOCAL * local + _LOST_REGIONAL * regional)
-    if weights is not None and np.ptp(weights) > 0:
-        # That pairs which met more often met earlier carries over better than the model's reading.
+    if weights is None or np.ptp(weights) == 0:
+        away -= doubt * (_LOST_LOCAL * local + _LOST_REGIONAL * regional)
+    else:
+        # That pairs which met more often met earlier carries over better than the local part.
         rule = -np.log(weights, dtype=np.float32)
         rule = (rule - rule.mean()) / max(rule.std() / _MOST_TELLING, 1)
-        away += _SLOPE_OF_COUNTS * doubt**0.5 * rule - _LOST_TO_COUNTS * doubt * local
+        away += _SLOPE_OF_COUNTS * doubt**0.5 * rule - doubt * local
         added.append(_DOUBT_OF_COUNTS * doubt * rule)
     return (
         0.5 + away.astype(float),
