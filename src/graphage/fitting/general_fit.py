@@ -84,8 +84,7 @@ def fit_general(
         raise InputError(f"The general model has only the method 'history'; leave out {method!r}.")
     if extensions:
         raise InputError("The general model tries all of its mechanisms; leave out the extensions.")
-    with parallel.one_blas_thread():
-        found = find_mechanisms(network, start, seed)
+    found = find_mechanisms(network, start, seed)
     return GeneralFit(
         parameters={name: value for name, (value, _) in found.estimates.items()},
         method="history",

@@ -146,6 +146,11 @@ class Findings:
 
 def find_mechanisms(network: Network, start: Flags | None, seed: int) -> Findings:
     """Fit the general model. Raises InputError if there are no times, or too few choices."""
+    with parallel.one_blas_thread():
+        return _find(network, start, seed)
+
+
+def _find(network: Network, start: Flags | None, seed: int) -> Findings:
     rng = parallel.generator(seed)
     history = choice_history(network, start, rng)
     if len(history.whom_ranks) < FEWEST_CHOICES:
