@@ -26,7 +26,7 @@ class NodeOrderCheck(GoodnessOfFit):
     """The size of each departure from the model, so it has no p-value.
 
     ``objections`` make node orders useless, and ``departures`` only make them inexact. ``recency``
-    is how much later in the order the cited nodes come than attachment would have it.
+    is how much later in the order the cited nodes come than attachment would have it, less noise.
     """
 
     objections: tuple[str, ...] = ()
@@ -86,6 +86,8 @@ def check_node_orders(
         "nodes bring unequal numbers of edges": is_large and not (is_regular or is_peeled),
         "recent nodes are favoured": recency > max(_MOST_RECENCY, _BEYOND_CHANCE * error),
     }
+    if recency:  # what chance could give should not widen the error bars of a model that holds
+        recency /= 1 + (error / recency) ** 2
     fatal, mild = (tuple(filter(each.get, each)) for each in (objections, departures))
     return NodeOrderCheck(math.nan, (), objections=fatal, departures=mild, recency=recency)
 
