@@ -132,6 +132,15 @@ def on_threads(
     return [results[index] for index in range(len(tasks))]
 
 
+def side_by_side(
+    one: Callable[[], _Item], other: Callable[[], _Result], *, quick: bool = False
+) -> tuple[_Item, _Result]:
+    """Make two independent calls ``on_threads``."""
+    calls: list[Callable[[], Any]] = [one, other]
+    first, second = on_threads(lambda call: call(), calls, quick=quick)
+    return first, second
+
+
 def over_slices(
     function: Callable[[slice], _Result], count: int, size: int = _AT_ONCE, *, quick: bool = False
 ) -> list[_Result]:

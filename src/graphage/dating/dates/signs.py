@@ -108,15 +108,16 @@ def by_forecast(dates: KnownDates, mean: Floats, factors: Floats, n_axes: int) -
     log_ratio, distance = difference(rows, factors)
     found += [np.arcsinh(log_ratio) / 2, min(distance, 4)]
     everyone = factors[:: 1 + len(factors) // _MOST_COMPARED]
+    dated = factors[rows].astype(float)
+    gaps, sizes, spreads = dated.mean(axis=0) - everyone.mean(axis=0), everyone.var(0), dated.var(0)
     for some in (slice(2), slice(n_axes), slice(n_axes, None)):
-        dated, rest = factors[rows, some].astype(float), everyone[:, some]
-        gap, size = dated.mean(axis=0) - rest.mean(axis=0), rest.var(axis=0).sum() + 1e-9
-        along = dated @ gap
+        gap, size = gaps[some], sizes[some].sum() + 1e-9
+        along = dated[:, some] @ gap
         trend = correlation(along, share) * count / (count + 5)
         found += [
             3 * trend,
             2 * np.sqrt(gap @ gap / size),
-            np.log(dated.var(axis=0).sum() / size + 0.02),
+            np.log(spreads[some].sum() / size + 0.02),
         ]
     return found
 

@@ -7,6 +7,7 @@ neighbouring ranges are merged, and a regression has to tell them apart again.
 
 import numpy as np
 
+from graphage import parallel
 from graphage.arrays import Floats, Ints
 from graphage.dating.dates.known import KnownDates
 from graphage.posterior.beta import Shares
@@ -15,7 +16,7 @@ from graphage.ridge import Ridge
 _SMOOTHING_STEPS = (2, 8, 32)
 _FEWEST_TO_LEARN = 10  # edges in a typical range
 _PENALTY, _PENALTY_PER_EDGE = 20.0, 0.03
-_MOST_LEARNT_FROM = 100_000
+_MOST_LEARNT_FROM, _QUICK = 100_000, 2000  # dates
 _POINTS, _FINE_POINTS = ((np.arange(count) + 0.5) / count for count in (6, 32))
 _ASTRAY = 0.01  # the chance that an edge's law says nothing of it
 
@@ -32,24 +33,25 @@ def order_within(
     ends = np.unique(dates.graph.edges[dates.rows], return_inverse=True)[1].reshape(-1, 2)
     prior = prior.take(dates.rows)
 
-    def signs(low: Floats, high: Floats) -> Floats:
+    def signs(ranges: tuple[Floats, Floats, Floats]) -> Floats:
+        cell, low, high = ranges
         by_shape = _by_shape(prior, start + width * low, start + width * high)
-        return np.array([by_shape, *_by_neighbours(ends, low, high)], np.float32)
+        return _centred(np.array([by_shape, *_by_neighbours(ends, low, high)], np.float32), cell)
 
-    own = _centred(signs(low, high), low + 2 * high)
+    typical, lessons = float(np.mean(high - low)), []
+    for offset in (typical, 2 * typical) if typical * dates.count >= _FEWEST_TO_LEARN else ():
+        cell, wide_low, wide_high = merged = _merged(low, high, np.arange(offset, 1, 2 * typical))
+        target = _centred(((low + high) / 2 / (wide_high - wide_low))[None], cell)[0]
+        rows = np.flatnonzero(np.abs(target) > 1e-6)
+        if len(rows := rows[:: 1 + len(rows) // _MOST_LEARNT_FROM]):
+            lessons.append((merged, rows, target[rows]))
+    ranges = [(low + 2 * high, low, high), *(merged for merged, *_ in lessons)]
+    own, *tables = parallel.on_threads(signs, ranges, quick=dates.count < _QUICK)
     slopes: Floats = np.zeros(len(own))
     slopes[:3] = trust, *np.array([0.15, 0.05]) * (1.2 - trust)
-    typical = float(np.mean(high - low))
-    if typical * dates.count >= _FEWEST_TO_LEARN:
-        tables, targets = [own[:, :0]], [np.zeros(0)]
-        for offset in (typical, 2 * typical):
-            cell, wide_low, wide_high = _merged(low, high, np.arange(offset, 1, 2 * typical))
-            target = _centred(((low + high) / 2 / (wide_high - wide_low))[None], cell)[0]
-            rows = np.flatnonzero(np.abs(target) > 1e-6)
-            if len(rows := rows[:: 1 + len(rows) // _MOST_LEARNT_FROM]):
-                tables.append(_centred(signs(wide_low, wide_high), cell)[:, rows])
-                targets.append(target[rows])
-        target = np.concatenate(targets)
+    if lessons:
+        tables = [table[:, rows] for table, (_, rows, _) in zip(tables, lessons, strict=True)]
+        target = np.concatenate([target for *_, target in lessons])
         penalty = _PENALTY + _PENALTY_PER_EDGE * len(target)
         slopes = Ridge(np.hstack(tables)).fit(target, penalty, slopes)
     mean = 0.5 + 0.49 * np.tanh(np.einsum("i,ij->j", slopes, own) / 0.49)

@@ -55,26 +55,27 @@ def learn(
     folds = np.array_split(np.arange(min(len(rows), _MOST_TESTED)), n_folds)
     tested = np.concatenate(folds)
 
-    def hide(fold: Ints) -> tuple[_Shown | None, Floats]:
-        shown = _Shown(shape, np.delete(rows, fold), np.delete(share, fold), part)
-        return None if len(fold) else shown, shown.basis(rows[fold])
+    is_quick = n_edges < 20_000
+
+    def hide(fold: Ints) -> Floats:
+        return _Shown(shape, np.delete(rows, fold), np.delete(share, fold), part).basis(rows[fold])
 
     with parallel.one_blas_thread():
-        (shown, _), *described = parallel.run_each(
-            hide,
-            [tested[:0], *folds],
-            description="Learning from the known dates",
-            quick=n_edges < 20_000,
-        )
-        assert shown is not None
-        basis = np.hstack([basis for _, basis in described])
+        title = "Learning from the known dates"
+        basis = np.hstack(parallel.run_each(hide, folds, description=title, quick=is_quick))
         (mean, sd), miss = basis[:2], share[tested] - 0.5 - basis[0]
         n_random = min(len(rows) // 3, _MOST_RANDOM, _WORK_ON_RANDOM // n_edges)
         random = _RandomUnits.of(basis[2 + N_FIRST + N_SECOND :], n_random, rng)
-        table = random.added_to(basis)
-        centre = table.mean(axis=1, keepdims=True)
-        ridge = Ridge(table - centre)
-        corrections, left_out = ridge.path(miss, _PENALTIES)
+
+        def regress() -> tuple[Floats, Ridge, tuple[Floats, Floats]]:
+            table = random.added_to(basis)
+            centre = table.mean(axis=1, keepdims=True)
+            ridge = Ridge(table - centre)
+            return centre, ridge, ridge.path(miss, _PENALTIES)
+
+        (centre, ridge, (corrections, left_out)), shown = parallel.side_by_side(
+            regress, lambda: _Shown(shape, rows, share, part), quick=is_quick
+        )
         # An edge's date also reaches the fit through its neighbours' features. That flatters the
         # test about as much again as its own row did.
         left_out = 2 * left_out - corrections.astype(np.float32) @ ridge.table
