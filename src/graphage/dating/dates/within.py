@@ -20,6 +20,8 @@ _MOST_LEARNT_FROM, _QUICK = 100_000, 2000  # dates
 _POINTS, _FINE_POINTS = ((np.arange(count) + 0.5) / count for count in (6, 32))
 _ASTRAY = 0.01  # the chance that an edge's law says nothing of it
 
+_Ranges = tuple[Floats | Ints, Floats, Floats]  # what tells them apart, their starts, their ends
+
 
 def order_within(
     dates: KnownDates, prior: Shares, trust: float, start: float, width: float
@@ -33,7 +35,7 @@ def order_within(
     ends = np.unique(dates.graph.edges[dates.rows], return_inverse=True)[1].reshape(-1, 2)
     prior = prior.take(dates.rows)
 
-    def signs(ranges: tuple[Floats, Floats, Floats]) -> Floats:
+    def signs(ranges: _Ranges) -> Floats:
         cell, low, high = ranges
         by_shape = _by_shape(prior, start + width * low, start + width * high)
         return _centred(np.array([by_shape, *_by_neighbours(ends, low, high)], np.float32), cell)
@@ -45,7 +47,7 @@ def order_within(
         rows = np.flatnonzero(np.abs(target) > 1e-6)
         if len(rows := rows[:: 1 + len(rows) // _MOST_LEARNT_FROM]):
             lessons.append((merged, rows, target[rows]))
-    ranges = [(low + 2 * high, low, high), *(merged for merged, *_ in lessons)]
+    ranges: list[_Ranges] = [(low + 2 * high, low, high), *(merged for merged, *_ in lessons)]
     own, *tables = parallel.on_threads(signs, ranges, quick=dates.count < _QUICK)
     slopes: Floats = np.zeros(len(own))
     slopes[:3] = trust, *np.array([0.15, 0.05]) * (1.2 - trust)

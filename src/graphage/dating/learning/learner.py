@@ -73,9 +73,10 @@ def learn(
             ridge = Ridge(table - centre)
             return centre, ridge, ridge.path(miss, _PENALTIES)
 
-        (centre, ridge, (corrections, left_out)), shown = parallel.side_by_side(
+        regression, shown = parallel.side_by_side(
             regress, lambda: _Shown(shape, rows, share, part), quick=is_quick
         )
+        centre, ridge, (corrections, left_out) = regression
         # An edge's date also reaches the fit through its neighbours' features. That flatters the
         # test about as much again as its own row did.
         left_out = 2 * left_out - corrections.astype(np.float32) @ ridge.table
