@@ -22,6 +22,7 @@ from graphage.structure.lineage import Lineage
 
 _TINY, _SMALL, _LARGEST_CONDITIONED, _LARGEST_CONTEST = 50, 600, 5_000, 100_000  # edges
 _MANY_DATES = 30
+_MANY_TIPS = 0.1  # of all the tips
 _SURE = 0.995
 _REGULAR, _ERRATIC = 0.75, 3.0  # a wait's standard deviation over its mean
 _LOST_TO_BRANCHING = 0.4  # of the promised correlation, on a tree that was an outbreak after all
@@ -180,7 +181,7 @@ def _with_dates(placement: Placement, rng: np.random.Generator) -> Dating:
 
     if evidence.has_loose_node_dates:
         return learned()
-    if evidence.has_tip_dates and (not holds or placement.window.is_whole):
+    if evidence.has_tip_dates and _tips_were_sampled(placement):
         return (holds and _conditioned(placement, rng)) or METHODS["calendar"].run(evidence, rng)
     if dates.are_all_equal or not dates.n_undated:
         if holds and placement.window.is_whole and (conditioned := _conditioned(placement, rng)):
@@ -206,6 +207,13 @@ def _with_dates(placement: Placement, rng: np.random.Generator) -> Dating:
     rival = learned()
     is_beaten = _worst_case(rival) > (conditioned.certainty.expected_correlation or 0) + 0.02
     return rival if is_beaten else conditioned
+
+
+def _tips_were_sampled(placement: Placement) -> bool:
+    """The last few edges of any tree lead to tips too, but are not a phylogeny's samples."""
+    dates = placement.dates
+    are_many = dates.count >= _MANY_TIPS * np.count_nonzero(dates.is_tip)
+    return (are_many and not placement.holds) or placement.window.is_whole
 
 
 def _learned_or_placed(placement: Placement, learned: Dating) -> Dating:

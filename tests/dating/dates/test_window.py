@@ -141,3 +141,18 @@ def test_ages_are_not_extrapolated_into_the_future(network):
     ages = np.where(ROWS < 1200, 100 - ROWS / 20, np.nan)
     history = graphage.date(network.edges, times=ages, ages=True, gamma=0, check=False)
     assert history.time.min() == history.time_low.min() == 0
+
+
+def test_the_last_edges_of_a_tree_that_no_model_fits_are_not_taken_for_sampled_tips():
+    rng = np.random.default_rng(0)
+    child = np.arange(1, 3001)
+    parent = (child * rng.random(3000) ** 0.7).astype(int)  # the young are favoured
+    edges, is_hidden = np.c_[parent, child], child <= 2970
+    edges[~is_hidden, 0] %= 2900
+    bare = graphage.date(edges)
+    dated = graphage.date(edges, times=np.where(is_hidden, np.nan, child))
+    assert bare.method == dated.method == "pretrained"
+    before, after = (
+        np.corrcoef(each.rank[is_hidden], child[is_hidden])[0, 1] for each in (bare, dated)
+    )
+    assert after > before - 0.05
