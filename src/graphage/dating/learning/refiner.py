@@ -35,9 +35,9 @@ def activate(view: DatedView, described: Described) -> Activations:
 
 def over_all_edges(n_edges: int, estimate: Callable[[Ints], Floats]) -> Floats:
     """Join the columns that ``estimate`` gives for one block of edges after another."""
-
-    blocks = np.split(np.arange(n_edges), range(_BLOCK, n_edges, _BLOCK))
-    return np.hstack(parallel.on_threads(estimate, blocks), dtype=float)
+    rows = np.arange(n_edges)
+    blocks = parallel.over_slices(lambda part: estimate(rows[part]), n_edges, _BLOCK)
+    return np.hstack(blocks, dtype=float)
 
 
 def refined(shape: GraphFeatures, dates: KnownDates, window: Window) -> Forecast:

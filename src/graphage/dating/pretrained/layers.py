@@ -56,8 +56,7 @@ def forward(parameters: Parameters, graph: Description, rows: Ints) -> Outputs:
 
 def _in_parts(compute: Callable[[slice], _Result], count: int, like: Floats) -> list[_Result]:
     """Share the nodes or edges among the cores, unless ``like`` is recording its gradient."""
-    parts = [slice(start, min(start + _AT_ONCE, count)) for start in range(0, count, _AT_ONCE)]
-    return parallel.on_threads(compute, parts, quick=not isinstance(like, np.ndarray))
+    return parallel.over_slices(compute, count, _AT_ONCE, quick=not isinstance(like, np.ndarray))
 
 
 def _relu(values: Floats) -> Floats:
