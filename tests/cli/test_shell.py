@@ -71,6 +71,20 @@ def test_a_mistake_gives_a_line_or_two(run, tmp_path, arguments, code, message):
     assert [path.read_text() for path in tmp_path.iterdir()] == [EDGES]
 
 
+def test_the_other_files_are_read_as_the_first_is(run, tmp_path):
+    rows = "kto;komu;jak;day\nMichał;Anna;x;01/02/2020\nAnna;Oleg;y;01/03/2020\n"
+    texts = {"all": rows + "Oleg;Jula;z;\n", "first": rows, "people": "id,sex\nMichał,m\n"}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text, "cp1250")
+    (tmp_path / "plain").write_text("source,target\nMichał,Anna\n", "utf-8")
+    given = ["all", "--source", "kto", "--target", "komu", "--encoding", "cp1250"]
+    given += ["--date-format", "%d/%m/%Y", "--node-data", "people", "--method", "pretrained"]
+    assert "includes the 2 starting" in run("date", *given, "--start", "first")[2]
+    assert "includes the 1 starting" in run("date", *given, "--start", "plain")[2]
+    assert "similar network" in run("date", *given, "--like", "first")[2]
+    assert "would replace the input" in run("date", *given, "-o", "people")[2]
+
+
 def test_a_link_to_the_input_is_the_input(run, tmp_path):
     os.link(tmp_path / "edges.csv", tmp_path / "link.csv")
     assert "would replace the input" in run("date", "edges.csv", "-o", "link.csv")[2]

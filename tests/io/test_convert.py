@@ -15,10 +15,11 @@ from hypothesis import strategies as st
 from labelled import listed, pairs, roots
 from scipy import sparse
 
+import graphage
 from graphage import InputError, Network
 from graphage.io import labels
-from graphage.io.convert import as_network, with_times
-from graphage.io.values import read_values, read_values_or_network
+from graphage.io.convert import as_network, load, with_times
+from graphage.io.values import read_values_or_network
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int32, np.int64, np.uint64])
@@ -74,6 +75,24 @@ def test_frames(make):
         as_network(make({"a": ["x", "y"], "b": ["y", None]}))
 
 
+def test_frames_and_graphs_take_the_options_of_files():
+    rows = {"p": [1, 2], "q": [2, 3], "year": [7, 8], "day": [4, 5], "met": [0.5, 2]}
+    graph = nx.from_pandas_edgelist(pd.DataFrame(rows), "p", "q", True)
+    for data, ends in (pl.DataFrame(rows), {"source": "p", "target": "q"}), (graph, {}):
+        network = graphage.read(data, time="day", weight="met", directed=True, **ends)
+        assert (pairs(network), network.directed) == ([(1, 2), (2, 3)], True)
+        assert (listed(network.times), listed(network.weights)) == ([4, 5], [0.5, 2])
+
+
+@pytest.mark.parametrize("name", ["time", "age"])
+def test_ages_apply_to_the_times_that_the_data_holds(saved, name):
+    frame = pl.DataFrame({"source": [1, 2], "target": [2, 3], name: [30, 10]})
+    graph = nx.Graph([(1, 2, {name: 30}), (2, 3, {name: 10})])
+    for data in frame, saved(frame.write_csv()), graph, graphage.read(frame, ages=False):
+        network = load(data, ages=True)
+        assert (listed(network.times), network.time_unit) == ([-30, -10], "age")
+
+
 def test_pandas_types():
     frame = pd.DataFrame(
         {
@@ -127,8 +146,8 @@ def test_sparse_matrices(kind):
         (np.ones((4, 4), int), "adjacency"),
         (sparse.csr_array(np.ones((2, 3))), "square"),
         (pl.DataFrame(), "no rows"),
-        (pl.DataFrame({"p": [1], "q": [2], "r": [3]}), "keep only the columns to use"),
-        (nx.Graph([(0, 1, {"year": 1, "day": 2})]), "keep only the edge attributes"),
+        (pl.DataFrame({"p": [1], "q": [2], "r": [3]}), "--source .* keywords of graphage.read"),
+        (nx.Graph([(0, 1, {"year": 1, "day": 2})]), "--time .* keywords of graphage.read"),
     ],
     ids=range(17),
 )
@@ -167,13 +186,11 @@ def test_a_node_is_found_by_label_or_by_spelling():
     "text", ["0\n2.5\n7", "# sizes\nnode degree\r\n0\r\n\r\n2.5\r\nNA\r\n7\r\n", "x\n0\n2,5\n7\n"]
 )
 def test_values_one_a_line(saved, text):
-    assert read_values(saved(text)).tolist() == [0, 2.5, 7]
+    assert read_values_or_network(saved(text)).values.tolist() == [0, 2.5, 7]
 
 
 def test_values_are_told_from_edges(saved):
     assert pairs(read_values_or_network(saved("1,2\n2,3\n"))) == [("1", "2"), ("2", "3")]
     assert read_values_or_network(saved("(a,b);")).n_edges == 2
     with pytest.raises(InputError, match="line 3: 'many' is not a number"):
-        read_values(saved("1\n2\nmany\n"))
-    with pytest.raises(InputError, match="one number on each line"):
-        read_values(saved("1 2\n"))
+        read_values_or_network(saved("1\n2\nmany\n"))

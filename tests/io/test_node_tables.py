@@ -1,10 +1,15 @@
 """Tables of nodes' dates and attributes."""
 
+import json
+
+import networkx as nx
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 from labelled import node_times, said
 
+import graphage
 from graphage import InputError
 from graphage.io.convert import load
 
@@ -81,3 +86,37 @@ def test_new_dates_take_the_unit_of_the_edges(saved):
     assert network.node_time_ranges[2] == pytest.approx([2015, 2016], abs=0.003)
     with pytest.raises(InputError, match="holds ages"):
         load(PATH, times=[1, 2], node_times=saved("id,age_mya\na,1\n"))
+
+
+def test_a_workbook_holds_both_the_edges_and_the_nodes(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "study.xlsx") as book:
+        book.add_worksheet("about").write_column(0, 0, ["Table S1", "Collected in 2020"])
+        pl.DataFrame(PATH, ["from", "to"], orient="row").write_excel(book, "contacts")
+        pl.DataFrame({"id": ["c", "a"], "day": [3, 1]}).write_excel(book, "people")
+    network = load(path, node_times=path, node_data=path)
+    assert (network.n_edges, node_times(network)) == (2, {"a": 1, "c": 3})
+    assert network.node_data["day"].to_list() == [1, None, 3]
+
+
+@pytest.mark.parametrize("suffix", ["graphml", "gexf", "gml", "json", None])
+def test_a_graph_is_a_table_of_its_nodes(tmp_path, suffix):
+    source = graph = nx.Graph(PATH)
+    nx.set_node_attributes(graph, {"a": {"club": "x", "size": 4}, "c": {"club": "y", "size": 5}})
+    if suffix == "json":
+        (source := tmp_path / "graph.json").write_text(json.dumps(nx.node_link_data(graph)))
+    elif suffix:
+        getattr(nx, f"write_{suffix}")(graph, source := tmp_path / f"graph.{suffix}")
+    network = load(PATH, node_data=source, node_times=source, node_time_column="size")
+    assert network.node_data.select("club", "size").rows() == [("x", 4), (None, None), ("y", 5)]
+    assert node_times(network) == {"a": 4, "c": 5}
+
+
+def test_no_attribute_passes_for_a_result_or_is_lost_to_one(tmp_path):
+    given = {"b": {"parent": "Jo", "root_probability": "high", "time": "noon", "time_given": 1}}
+    history = graphage.date(PATH, root="a", method="degree", node_data=given, weights=[2, 7])
+    row = history.nodes.filter(node="b").row(0, named=True)
+    assert (row["parent"], row["parent_given"], row["time_given_given"]) == ("a", "Jo", "noon")
+    assert set(history.to_networkx().nodes["b"]) == set(row) - {"node"}
+    assert history.edges["weight"].to_list() == [2, 7]
+    history.write(tmp_path / "tree.nwk")
+    assert graphage.read(tmp_path / "tree.nwk").node_times is None

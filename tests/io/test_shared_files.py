@@ -8,14 +8,15 @@ from labelled import days, listed, pairs, roots, said
 
 import graphage
 from graphage.io.node_times import read_node_times
-from graphage.io.values import read_values
+from graphage.io.values import read_values_or_network
 
 
 def test_awkward_inputs(shared):
     for name, expected in json.loads((shared / "inputs/expected.json").read_text()).items():
         path = shared / "inputs" / name
         if name.startswith("tail_"):
-            assert read_values(path).tolist() == list(map(float, path.read_text().split()))
+            values = read_values_or_network(path).values
+            assert values.tolist() == list(map(float, path.read_text().split()))
             continue
         network = graphage.read(path)
         found = {

@@ -35,6 +35,7 @@ def test_edges_that_vanish_are_kept_and_counted(saved):
         ({"2020-03": [(1, 2)], "2020-03-05": [(1, 2)]}, "do not put them in order"),
         ({1: [(1, 2)], "later": [(1, 2)]}, "'later' is not a time"),
         ({1: [(1, 2)], 2: Network([[0, 1]], [1, 2], directed=True)}, "--directed"),
+        ({1: [("ann", "bob")], 2: [("ANN", "BOB")]}, "no node in common"),
     ],
 )
 def test_bad_snapshots(snapshots, message):
@@ -48,4 +49,5 @@ def test_the_command_line_takes_snapshots(saved, capsys):
     flags = ["--snapshot", "5", str(old), "--snapshot", "9", str(new)]
     assert main(["date", *flags, "--method", "degree", "--ignore-times"]) == 0
     assert "Joined 2 snapshots" in capsys.readouterr().err
-    assert main(["date"]) == 2
+    assert main(["fit", *flags, "--no-check"]) == 0
+    assert main(["date"]) == main(["tail"]) == 2

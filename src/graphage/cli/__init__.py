@@ -16,15 +16,7 @@ from graphage.cli.terminal import interruptible, showing_progress
 from graphage.errors import InputError
 
 # Each is a function in the module of the same name, which imports nothing heavy at its top.
-_COMMANDS: list[str] = [
-    # one name a line
-    "date",
-    "fit",
-    "simulate",
-    "evaluate",
-    "tail",
-    "changes",
-]
+_COMMANDS = ("date", "fit", "simulate", "evaluate", "tail", "changes")
 _PARALLEL = ("date", "fit", "evaluate", "changes")
 _OBJECTS_BETWEEN_SCANS = 20_000
 

@@ -1,13 +1,13 @@
 """The ``changes`` command."""
 
 from graphage import progress
-from graphage.cli.options import Input, Json, Output, Report
+from graphage.cli.options import NO_INPUT, Input, Json, Output, Report
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.io.destinations import REPORT_SUFFIXES, TABLE_SUFFIXES
 
 
 def changes(
-    data: Input,
+    data: Input = NO_INPUT,
     *,
     level: float = 0.05,
     max_changes: int | None = None,
@@ -35,7 +35,7 @@ def changes(
     """
     import graphage
 
-    check_outputs((output, TABLE_SUFFIXES), (report, REPORT_SUFFIXES), inputs=[data.file])
+    check_outputs((output, TABLE_SUFFIXES), (report, REPORT_SUFFIXES), inputs=data.files)
     with progress.job("Searching the history"):
         found = graphage.change_points(
             data.load(),

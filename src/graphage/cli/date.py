@@ -6,7 +6,15 @@ from typing import Annotated, Any, Literal
 from cyclopts import Group, Parameter
 
 from graphage import progress
-from graphage.cli.options import NO_INPUT, DatedInput, Json, Output, Report, Switch, root_argument
+from graphage.cli.options import (
+    NO_DATED_INPUT,
+    DatedInput,
+    Json,
+    Output,
+    Report,
+    Switch,
+    root_argument,
+)
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.dating.methods import METHODS, OPTIONS
 from graphage.io.destinations import (
@@ -24,7 +32,7 @@ _SMC = Parameter(group=Group("With --method smc", sort_key=3))
 
 
 def date(
-    data: DatedInput = NO_INPUT,
+    data: DatedInput = NO_DATED_INPUT,
     *,
     output: Output = None,
     report: Report = None,
@@ -72,9 +80,9 @@ def date(
     ignore_times
         Use no times, even if the file has them.
     like
-        A dated network of the same kind to learn from.
+        A dated network of the same kind to learn from. It is read as FILE is.
     start
-        File with the network that growth began from.
+        The network that growth began from. It is read as FILE is.
     check
         Test the model, and set it aside if it is rejected.
     seed
@@ -105,7 +113,7 @@ def date(
         (output, NETWORK_SUFFIXES),
         (nodes, TABLE_SUFFIXES),
         (report, REPORT_SUFFIXES),
-        inputs=[data.file, node_times, like, start],
+        inputs=[*data.files, node_times, like, start],
     )
     sampler: dict[str, Any] = {
         "particles": particles,
@@ -125,8 +133,8 @@ def date(
             gamma=gamma,
             root=root_argument(root),
             dated_part=dated_part,
-            like=like,
-            start=start,
+            like=data.load_another(like),
+            start=data.load_another(start),
             check=check,
             seed=seed,
             direction=direction,

@@ -4,13 +4,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from graphage.cli.date import Direction
-from graphage.cli.options import NO_INPUT, DatedInput, Json, Output, Report, root_argument
+from graphage.cli.options import NO_DATED_INPUT, DatedInput, Json, Output, Report, root_argument
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.io.destinations import REPORT_SUFFIXES, TABLE_SUFFIXES
 
 
 def evaluate(
-    data: DatedInput = NO_INPUT,
+    data: DatedInput = NO_DATED_INPUT,
     *,
     known: str = "0",
     suggest: int = 0,
@@ -43,9 +43,9 @@ def evaluate(
     node_times
         Table of nodes and their true dates.
     like
-        A dated network of the same kind to learn from.
+        A dated network of the same kind to learn from. It is read as FILE is.
     check
-        Test the model, and give no intervals if it is rejected.
+        Test the model, and set it aside if it is rejected.
     seed
         Picks the dates in view, and seeds the methods.
     direction
@@ -54,7 +54,7 @@ def evaluate(
     import graphage
 
     check_outputs(
-        (output, TABLE_SUFFIXES), (report, REPORT_SUFFIXES), inputs=[data.file, node_times, like]
+        (output, TABLE_SUFFIXES), (report, REPORT_SUFFIXES), inputs=[*data.files, node_times, like]
     )
     share: float | str = known
     with suppress(ValueError):
@@ -66,7 +66,7 @@ def evaluate(
         methods=method,
         gamma=gamma,
         root=root_argument(root),
-        like=like,
+        like=data.load_another(like),
         check=check,
         seed=seed,
         direction=direction,

@@ -4,14 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from graphage import progress
-from graphage.cli.options import Input, Json, Output, Report, Switch
+from graphage.cli.options import NO_INPUT, Input, Json, Output, Report, Switch
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.errors import InputError, require_count
 from graphage.io.destinations import REPORT_SUFFIXES, TABLE_SUFFIXES
 
 
 def fit(
-    data: Input,
+    data: Input = NO_INPUT,
     *,
     model: str = "auto",
     method: str = "auto",
@@ -44,7 +44,7 @@ def fit(
     forecast
         Give a forecast instead: how many of the next so many edges will touch each node.
     start
-        File with the network that growth began from.
+        The network that growth began from. It is read as FILE is.
     ignore_times
         Use no times, even if the file has them.
     check
@@ -55,7 +55,7 @@ def fit(
     import graphage
     from graphage.fitting.result import json_ready
 
-    check_outputs((output, TABLE_SUFFIXES), (report, REPORT_SUFFIXES), inputs=[data.file, start])
+    check_outputs((output, TABLE_SUFFIXES), (report, REPORT_SUFFIXES), inputs=[*data.files, start])
     if window is not None and forecast is not None:
         raise InputError("--window and --forecast each give a table; ask for one at a time.")
     ahead = None if forecast is None else require_count("forecast", forecast)
@@ -68,7 +68,7 @@ def fit(
             method=method,
             directed=data.directed,
             ignore_times=ignore_times,
-            start=start,
+            start=data.load_another(start),
             extensions=",".join(extensions or ()),
             seed=seed,
         )

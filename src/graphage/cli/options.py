@@ -1,5 +1,7 @@
 """Options that commands share."""
 
+import re
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -56,7 +58,7 @@ class Input:
     separator
         What separates the columns: one character, "tab" or "space".
     encoding
-        The text's encoding, such as utf-8 or cp1251.
+        The encoding of all the files, such as utf-8 or cp1251.
     sheet
         Which sheet, archived file or tree of several: its name, or its number from 1.
     date_format
@@ -70,7 +72,7 @@ class Input:
     groups
         Column in which each cell lists a group, such as the authors of a paper.
     node_data
-        Table of nodes and their attributes.
+        Table of nodes and their attributes, or a graph file that has them.
     snapshot
         A date and the network's file at that date; give it for each snapshot. A FILE that is
         none of them is a later snapshot, of unknown date.
@@ -88,7 +90,7 @@ class Input:
         Keep only the largest connected part.
     """
 
-    file: Path
+    file: Annotated[Path, Parameter(show_default=False)] = _NO_FILE
     _: KW_ONLY
     source: Annotated[str | None, _READING] = None
     target: Annotated[str | None, _READING] = None
@@ -114,6 +116,17 @@ class Input:
     first_contacts: Annotated[bool, _SELECTING, _SWITCH] = False
     largest_component: Annotated[bool, _SELECTING, _SWITCH] = False
 
+    def __post_init__(self) -> None:
+        if self.file is _NO_FILE and self.snapshot:
+            object.__setattr__(self, "file", self.snapshot[-1][1])
+
+    @property
+    def files(self) -> list[Path | None]:
+        """All that will be read. Raises CycloptsError if that is no network."""
+        if self.file is _NO_FILE:
+            raise CycloptsError(msg="Give a FILE, or --snapshot DATE FILE twice or more.")
+        return [self.file, self.node_data, *(file for _, file in self.snapshot or ())]
+
     def _read_options(self) -> dict[str, Any]:
         names = "source target time directed format separator encoding sheet date_format"
         return {
@@ -130,8 +143,27 @@ class Input:
         if self.node_data is not None:
             from graphage.io.node_data import read_node_data
 
-            network = read_node_data(self.node_data, network)
+            network = read_node_data(self.node_data, network, encoding=self.encoding)
         return self._select(network)
+
+    def load_another(self, path: Path | None) -> "Network | None":
+        """Read a second network with the options of the first or, if they do not suit it, none."""
+        from graphage.io.reading import read
+
+        if path is None:
+            return None
+        options = {
+            name: value
+            for name, value in self._read_options().items()
+            # A column's number could suit another layout by chance.
+            if name not in ("format", "sheet") and not re.fullmatch("[0-9][0-9,]*|none", str(value))
+        }
+        try:
+            return read(path, **options)
+        except InputError:
+            with suppress(InputError):
+                return read(path, directed=self.directed)
+            raise
 
     def _join_snapshots(self) -> "Network":
         from graphage.io.reading import read
@@ -173,7 +205,7 @@ class Input:
 @Parameter(name="*")
 @dataclass(frozen=True)
 class DatedInput(Input):
-    """An input whose nodes may be dated by a table, and for whose file snapshots may stand.
+    """An input whose nodes may be dated by a table.
 
     Parameters
     ----------
@@ -181,20 +213,13 @@ class DatedInput(Input):
         Column of dates in the --node-times table, or two as in EARLIEST,LATEST.
     """
 
-    file: Annotated[Path, Parameter(show_default=False)] = _NO_FILE
     _: KW_ONLY
     node_time_column: Annotated[str | None, _READING] = None
-
-    def __post_init__(self) -> None:
-        if self.file is _NO_FILE and self.snapshot:
-            object.__setattr__(self, "file", self.snapshot[-1][1])
 
     def load_dated(self, node_times: Path | None, ignore_times: bool = False) -> "Network":
         """Read the network, and the table of its nodes' dates with the same date format."""
         from graphage.io.convert import with_times
 
-        if self.file is _NO_FILE:
-            raise CycloptsError(msg="Give a FILE, or --snapshot DATE FILE twice or more.")
         if node_times is None and self.node_time_column is not None:
             raise InputError("--node-time-column is a column of --node-times; give that table too.")
         network = with_times(self.load(), ignore_times=ignore_times)
@@ -202,13 +227,17 @@ class DatedInput(Input):
             return network
         from graphage.io.node_times import read_node_times
 
-        column, date_format = self.node_time_column, self.date_format
         return read_node_times(
-            node_times, network, date_format=date_format, column=column, ages=self.ages
+            node_times,
+            network,
+            date_format=self.date_format,
+            column=self.node_time_column,
+            ages=self.ages,
+            encoding=self.encoding,
         )
 
 
-NO_INPUT = DatedInput()
+NO_INPUT, NO_DATED_INPUT = Input(), DatedInput()
 
 
 def root_argument(labels: list[str] | None) -> str | list[str] | None:

@@ -1,12 +1,12 @@
 """The ``tail`` command."""
 
-from graphage.cli.options import Input, Json, Output, Switch
+from graphage.cli.options import NO_INPUT, Input, Json, Output, Switch
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
 from graphage.io.destinations import TABLE_SUFFIXES
 
 
 def tail(
-    data: Input,
+    data: Input = NO_INPUT,
     *,
     degree: str = "total",
     method: str = "auto",
@@ -39,7 +39,7 @@ def tail(
     """
     import graphage
 
-    check_outputs((output, TABLE_SUFFIXES), inputs=[data.file])
+    check_outputs((output, TABLE_SUFFIXES), inputs=data.files)
     loaded = data.load_values_or_network(column=column, frequencies=frequencies)
     found = graphage.tail(loaded, degree=degree, method=method, minimum=minimum, seed=seed)
     say(found.summary())

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from numbers import Real
 from typing import Any, get_args
 
@@ -15,6 +15,7 @@ from graphage.dating.select import select
 from graphage.errors import InputError, require_choice
 from graphage.fitting.start import append_start
 from graphage.io.convert import as_network, load
+from graphage.network import Network
 from graphage.structure.orientation import Direction
 
 
@@ -67,7 +68,7 @@ def date(
     node_time_column
         Which column of that table holds the dates, if it has several.
     ages
-        Whether the numbers given as times count back from the present.
+        Whether the times count back from the present. By default, if named like ``age_mya``.
     dated_part
         Which edges have dates: the ``"first"``, the ``"last"``, some in the ``"middle"``, or a
         ``"sample"`` from all through the history. By default this is inferred.
@@ -152,7 +153,11 @@ def date(
     )
     in_start = None
     if start is not None:
-        network, in_start = append_start(network, as_network(start))
+        start = as_network(start, directed=network.directed)
+        network, in_start = append_start(_noting(network, "starting", start), start)
+    if like is not None:
+        like = as_network(like)
+        network = _noting(network, "similar", like)
     settings = Settings(
         method=method,
         gamma=gamma,
@@ -162,12 +167,18 @@ def date(
         dated_part=dated_part,
         serial_interval=serial_interval,
         clock_rate=clock_rate,
-        like=None if like is None else load(like),
+        like=like,
         start=in_start,
         options=smc_options,
     )
     evidence = Evidence.of(network, settings, evidence_rng)
     return History(evidence=evidence, dating=select(evidence, method_rng), seed=seed)
+
+
+def _noting(network: Network, role: str, other: Network) -> Network:
+    """Let the summary say how a second network was read."""
+    note = f"The {role} network: {' '.join(other.notes)}"
+    return replace(network, notes=(*network.notes, note)) if other.notes else network
 
 
 def _pace(serial_interval: Any, rate: Any) -> tuple[tuple[float, float] | None, float | None]:

@@ -165,7 +165,7 @@ class History(SampledHistories, Viewable, view="history"):
 
     @cached_property
     def edges(self) -> "pl.DataFrame":
-        """One row per edge, in input order: source, target, rank, time if known, error bars."""
+        """One row per edge, in input order: its ends, rank and error bars, any time and weight."""
         table = tables.edge_table(self._rooted_network, self.dating)
         chance = None if self.descent is None else self.descent.chance
         return table if chance is None else table.with_columns(probability=chance)

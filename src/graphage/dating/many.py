@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from graphage import parallel
+from graphage.arrays import is_frame
 from graphage.dating.date import date
 from graphage.dating.history import History
 from graphage.errors import InputError
@@ -25,7 +26,8 @@ def date_many(networks: Iterable[Any], **options: Any) -> list[History]:
     >>> [history.rank.round(2).tolist() for history in date_many([path, star], gamma=1)]
     [[1.25, 0.5, 1.25], [1.0, 1.0, 1.0]]
     """
-    if isinstance(networks, str | os.PathLike | Mapping) or not isinstance(networks, Iterable):
+    is_one = isinstance(networks, str | os.PathLike | Mapping) or is_frame(networks)
+    if is_one or not isinstance(networks, Iterable):
         raise InputError("date_many takes a list of networks or of paths; for one, use date.")
     directed = options.get("directed")
     tasks = []

@@ -19,6 +19,8 @@ def edge_table(network: Network, dating: Dating) -> "pl.DataFrame":
     """One row per edge, in input order."""
     import polars as pl
 
+    from graphage.io.writers.tables import as_whole
+
     labels = label_series(network.labels)
     columns = {
         "source": labels.gather(network.edges[:, 0]),
@@ -27,6 +29,8 @@ def edge_table(network: Network, dating: Dating) -> "pl.DataFrame":
     columns |= _rank_columns(dating, dating.posterior.edges)
     if (timeline := dating.timeline) is not None:
         columns |= _time_columns(network, dating, timeline.edges, timeline.dates.bounds)
+    if network.weights is not None:
+        columns["weight"] = as_whole(pl.Series(network.weights))
     return pl.DataFrame(columns)
 
 
@@ -35,6 +39,8 @@ def node_table(
 ) -> "pl.DataFrame":
     """One row per label, in the labels' order. A node without edges has no rank."""
     import polars as pl
+
+    from graphage.io.writers.tables import node_attributes
 
     columns: dict[str, Any] = {"node": label_series(network.labels)}
     for name, values in _rank_columns(dating, ranks).items():
@@ -50,12 +56,7 @@ def node_table(
         columns |= _time_columns(network, dating, times.within(known), known)
     degree = by_label(network, dating, dating.posterior.graph.degree, 0)
     table = pl.DataFrame(columns | {"degree": degree.astype(np.int64)}, nan_to_null=True)
-    for column in [] if network.node_data is None else network.node_data:
-        name = column.name
-        while name in table.columns:
-            name += "_given"
-        table = table.with_columns(column.alias(name))
-    return table
+    return table.with_columns(node_attributes(network))
 
 
 def by_label(

@@ -4,8 +4,7 @@ Arrays are a hot path, so everything that needs polars or a parser is imported w
 """
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from graphage.arrays import is_frame
 from graphage.errors import InputError
+from graphage.io.ages import with_ages
 from graphage.io.labels import is_missing, number_integers, number_objects
 from graphage.moments import as_floats
 from graphage.network import Network
@@ -21,6 +21,7 @@ _ACCEPTED = (
     "give a path, a Network, an (m, 2) array or list of pairs, a pandas or polars frame, "
     "a networkx or igraph graph, or a SciPy sparse matrix"
 )
+_OPTIONS_IN_PYTHON = "In Python, such options are keywords of graphage.read(data, ...)."
 
 
 def load(
@@ -39,19 +40,22 @@ def load(
 
     ``times`` and ``weights`` have an entry for each edge, and replace the data's own.
     ``node_times`` and ``node_data`` are a path, a frame or a mapping, matched by label.
-    ``node_time_column`` says where the former has its dates, and ``ages`` whether the numbers in
-    ``times`` and ``node_times`` count back from the present.
+    ``node_time_column`` says where the former has its dates, and ``ages`` whether all the times,
+    the data's own too, count back from the present.
 
     >>> load([("a", "b")], times=[(1, 3)], weights=[4]).time_ranges.tolist()
     [[1.0, 3.0]]
     """
+    if node_times is None and node_time_column is not None:
+        raise InputError("node_time_column is a column of node_times; give that table too.")
     by_row = times is not None or weights is not None
-    network = as_network(data, directed=directed, keep_rows=by_row)
+    own_ages = ages if times is None and not ignore_times else None
+    network = as_network(data, directed=directed, ages=own_ages, keep_rows=by_row)
     network = with_times(network, times, ignore_times=ignore_times, ages=ages)
     if isinstance(weights, str):
         raise InputError(
-            "weights must list a number per edge; to choose a file's column, use "
-            "graphage.read(path, weight=...)."
+            "weights must list a number per edge; to choose a column, use "
+            "graphage.read(data, weight=...)."
         )
     if weights is not None:
         network = replace(network, weights=weights)
@@ -66,18 +70,20 @@ def load(
     return network
 
 
-def as_network(data: Any, *, directed: bool | None = None, keep_rows: bool = False) -> Network:
+def as_network(
+    data: Any, *, directed: bool | None = None, ages: bool | None = None, keep_rows: bool = False
+) -> Network:
     """Take a path, Network, (m, 2) array, list of pairs, frame, graph or sparse matrix.
 
-    ``directed`` overrules what the data says. With ``keep_rows``, a table that lists every pair
-    once each way keeps both rows.
+    ``directed`` and ``ages`` overrule what the data says. With ``keep_rows``, a table that lists
+    every pair once each way keeps both rows.
 
     >>> as_network([("ash", "elm"), ("elm", "oak")])
     <Network: 3 nodes, 2 undirected edges, 0 dated>
     """
     if directed is not None and not isinstance(directed, bool | np.bool_):
         raise InputError(f"directed must be True, False or None, not {directed!r}.")
-    network = _convert(data, directed, keep_rows)
+    network = _convert(data, directed, ages, keep_rows)
     if network.n_edges == 0:
         raise InputError("The network has no edges; give at least one.")
     if directed is None or directed == network.directed:
@@ -97,13 +103,14 @@ def with_times(
     [3.0, nan]
     """
     if times is None:
-        if not ignore_times:
+        if not ignore_times or (network.times is None and network.node_times is None):
             return network
-        return replace(network, times=None, node_times=None, time_unit="number")
+        notes = *network.notes, "The data's times were left out, as asked."
+        return replace(network, times=None, node_times=None, time_unit="number", notes=notes)
     if isinstance(times, str | Mapping | set) or not isinstance(times, Iterable):
         raise InputError(
             f"times must list one number or date per edge, and a {type(times).__name__} does "
-            "not; to choose a file's column, use graphage.read(path, time=...)."
+            "not; to choose a column, use graphage.read(data, time=...)."
         )
     if (shape := getattr(times, "shape", (0,)))[1:] not in ((), (2,)) or not shape:
         raise InputError(f"times has shape {shape}; give a flat list, or a pair per edge.")
@@ -127,56 +134,30 @@ def with_times(
     )
 
 
-def _convert(data: Any, directed: bool | None, keep_rows: bool) -> Network:
+def _convert(data: Any, directed: bool | None, ages: bool | None, keep_rows: bool) -> Network:
     if isinstance(data, Network):
-        return data
+        return data if ages is None else with_ages(data, ages, "The network")
     if isinstance(data, np.ndarray) and data.dtype.names is None:
         return _from_array(np.asarray(data))
-    if isinstance(data, str | os.PathLike) or hasattr(type(data), "read"):
-        from graphage.io.documents import Document, ReadOptions
-        from graphage.io.reading import read_document
-
-        return read_document(Document(data, ReadOptions()), directed, None, keep_rows=keep_rows)
-    if is_frame(data):
+    is_file = isinstance(data, str | os.PathLike) or hasattr(type(data), "read")
+    if is_file or is_frame(data) or hasattr(data, "is_directed"):
         from graphage.io.documents import ReadOptions
-        from graphage.io.tables.edge_lists import network_from_table
-        from graphage.io.tables.frames import table_from_frame
-        from graphage.io.tables.stray_rows import without_mirrored_rows
+        from graphage.io.reading import read_source
 
-        with _without_options("columns"):
-            rows = network_from_table(table_from_frame(data), ReadOptions(), text_labels=False)
-        return rows if directed or keep_rows else without_mirrored_rows(rows)
-    if hasattr(data, "is_directed") or hasattr(data, "tocsr"):
-        from graphage.io.formats import objects
+        try:
+            return read_source(data, ReadOptions(directed=directed, ages=ages), keep_rows=keep_rows)
+        except InputError as error:
+            if " --" not in str(error):
+                raise
+            raise InputError(f"{error} {_OPTIONS_IN_PYTHON}") from None
+    if hasattr(data, "tocsr"):
+        from graphage.io.formats.objects import from_sparse
 
-        if hasattr(data, "tocsr"):
-            return objects.from_sparse(data, directed)
-        with _without_options("edge attributes"):
-            return (objects.from_igraph if hasattr(data, "vcount") else objects.from_networkx)(data)
+        return from_sparse(data, directed)
     # A networkx view of edges is a mapping too, but yields pairs.
     if isinstance(data, dict | bytes) or not isinstance(data, Iterable):
         raise InputError(f"A {type(data).__name__} is not a network; {_ACCEPTED}.")
     return _from_pairs(list(data))
-
-
-@contextmanager
-def _without_options(parts: str) -> Iterator[None]:
-    """Give a remedy that works in memory, in place of one that names an option for files."""
-    try:
-        yield
-    except InputError as error:
-        problem, _, remedy = str(error).rpartition("; ")
-        if "--date-format" in remedy:
-            raise InputError(f"{problem}; convert the times to dates first.") from None
-        if "--ages" in remedy or "--bipartite" in remedy:
-            names = (
-                "time or years_ago" if "--ages" in remedy else "source and target, or user and item"
-            )
-            raise InputError(f"{problem}; say which by naming the {parts} {names}.") from None
-        if "--" in remedy:
-            names = "source, target and time" if parts == "columns" else "time"
-            raise InputError(f"{problem}; keep only the {parts} to use, named {names}.") from None
-        raise
 
 
 def _from_array(array: np.ndarray[Any, Any]) -> Network:

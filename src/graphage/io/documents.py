@@ -33,7 +33,10 @@ _PAPERWORK = re.compile(r"(^|/)(\.[^./]|__MACOSX|readme|licen[cs]e|meta\.|ent\.)
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user said about a file. ``graphage.read`` describes each."""
+    """What the user said about a file. ``graphage.read`` describes each.
+
+    ``of_nodes`` says that the file is read for its table of nodes, and not for its edges.
+    """
 
     source: str | int | None = None
     target: str | int | None = None
@@ -47,6 +50,7 @@ class ReadOptions:
     weight: str | int | None = None
     bipartite: bool | None = None
     groups: str | int | None = None
+    of_nodes: bool = False
 
     @property
     def wants_times(self) -> bool:
@@ -117,9 +121,10 @@ class Document:
         if wanted is not None and (index := find_name(wanted, names)) is not None:
             return index
         problem = f"holds {len(names):,} {kind}s" if wanted is None else f"has no {kind} {wanted!r}"
-        raise InputError(
-            f"{self.name} {problem}; choose one with --sheet, by number or name: {listed(names)}."
-        )
+        remedy = "choose one with --sheet, by number or name"
+        if self.options.of_nodes:
+            remedy = "save the one about the nodes as a file of its own"
+        raise InputError(f"{self.name} {problem}; {remedy}: {listed(names)}.")
 
     def _detect_encoding(self) -> str:
         import chardet

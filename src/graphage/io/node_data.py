@@ -14,7 +14,7 @@ from graphage.arrays import Ints, is_frame
 from graphage.errors import InputError
 from graphage.io.documents import Document, ReadOptions, listed, shown
 from graphage.io.labels import label_series
-from graphage.io.reading import read_columns
+from graphage.io.reading import detect_format, read_columns, read_document, read_source
 from graphage.io.tables.frames import as_column, table_from_frame
 from graphage.io.tables.headers import words
 from graphage.io.tables.table import Table, as_labels
@@ -22,6 +22,7 @@ from graphage.io.time_parsing import parse_numbers
 from graphage.network import Network, counted
 
 _NAMES_NODES = re.compile("((node|vertex|case) ?)?(id|name|label)?(?<=.)|strain|taxon|tip")
+_JSON_NODES = re.compile(rb'"(nodes|elements)"\s*:\s*[\[{]')
 
 
 class Matched(NamedTuple):
@@ -33,16 +34,16 @@ class Matched(NamedTuple):
     strangers: str
 
 
-def read_node_data(source: Any, network: Network) -> Network:
+def read_node_data(source: Any, network: Network, *, encoding: str | None = None) -> Network:
     """Return the network with the attributes in ``source``, null for a node that has no row.
 
-    ``source`` is a path or frame with a column of names, or a mapping from each label to a value
-    or to a mapping of values. Raises InputError if no name matches, or a node's rows disagree.
+    ``source`` is whatever ``node_table`` takes, or a mapping from each label to a value or to a
+    mapping of values. Raises InputError if no name matches, or a node's rows disagree.
 
     >>> read_node_data({"elm": {"height": 30}}, Network([[0, 1]], ["ash", "elm"])).node_data.rows()
     [(None,), (30,)]
     """
-    table = _as_table(source, network)
+    table = _as_table(source, network, ReadOptions(encoding=encoding))
     if len(table.columns) < 2 or not len(table):
         raise InputError(f"{table.origin} needs a column of node names and some of attributes.")
     table, nodes, key, strangers = match_rows(table, network)
@@ -68,23 +69,45 @@ def read_node_data(source: Any, network: Network) -> Network:
     )
 
 
-def node_frame(frame: Any, origin: str) -> Table:
-    """Take the columns of a frame about nodes, whose names pandas may hold in its index."""
-    table = table_from_frame(frame, origin)
-    index = getattr(frame, "index", None)
-    if index is None:
-        return table
-    return replace(table, names=[*table.header, ""], columns=[*table.columns, as_column(index)])
+def node_table(source: Any, origin: str, options: ReadOptions) -> Table | None:
+    """Take a table or frame about nodes, or the nodes' attributes in a graph file or object.
 
-
-def _as_table(source: Any, network: Network) -> Table:
+    Returns None for anything else.
+    """
+    options = replace(options, of_nodes=True)
     if is_frame(source):
-        return node_frame(source, "node_data")
+        table = table_from_frame(source, origin)
+        if (index := getattr(source, "index", None)) is None:
+            return table
+        # pandas may hold the names in its index.
+        return replace(table, names=[*table.header, ""], columns=[*table.columns, as_column(index)])
+    if hasattr(source, "is_directed"):
+        return _attributes(read_source(source, options), origin)
+    if not isinstance(source, str | os.PathLike):
+        return None
+    format = detect_format(document := Document(source, options))
+    if format in ("graphml", "gexf", "gml") or (
+        format == "json" and _JSON_NODES.search(document.utf8)
+    ):
+        table = _attributes(read_document(document, format), document.name)
+        return replace(table, lines=table.columns[0], line_word="node")
+    return read_columns(document)
+
+
+def _attributes(graph: Network, origin: str) -> Table:
+    labels = label_series(graph.labels)
+    given = [] if graph.node_data is None else graph.node_data.get_columns()
+    columns = [cells for cells in given if cells.to_list() != labels.to_list()]
+    return Table(origin, ["node", *(cells.name for cells in columns)], [labels, *columns])
+
+
+def _as_table(source: Any, network: Network, options: ReadOptions) -> Table:
     labels = label_series(network.labels).cast(pl.String)
-    if isinstance(source, str | os.PathLike):
-        table = read_columns(Document(source, ReadOptions()))
-        first = pl.Series([str(column[0] or "") for column in table.columns if len(column)])
-        if table.names is not None or len(table) < 2 or (_match(first, labels)[1] >= 0).any():
+    if (table := node_table(source, "node_data", options)) is not None:
+        if table.names is not None or len(table) < 2:
+            return table
+        first = pl.Series([str(column[0] or "") for column in table.columns])
+        if (_match(first, labels)[1] >= 0).any():
             return table
         # Words above words: only the nodes show that the first row is a header.
         return replace(

@@ -1,17 +1,15 @@
 """Dates of nodes, from a file, a frame or a mapping, matched to a network's labels."""
 
-import os
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
-from graphage.arrays import Floats, is_frame
+from graphage.arrays import Floats
 from graphage.errors import InputError
-from graphage.io.documents import Document, ReadOptions, listed, shown
-from graphage.io.node_data import match_rows, node_frame
-from graphage.io.reading import read_columns
+from graphage.io.documents import ReadOptions, listed, shown
+from graphage.io.node_data import match_rows, node_table
 from graphage.io.tables.columns.times import TimeColumns, find_times, join_date_and_clock
 from graphage.io.tables.frames import as_column, as_time_columns
 from graphage.io.tables.headers import words
@@ -31,6 +29,7 @@ def read_node_times(
     date_format: str | None = None,
     column: str | int | None = None,
     ages: bool | None = None,
+    encoding: str | None = None,
 ) -> Network:
     """Return the network with the nodes' dates in ``source`` added to any that it had.
 
@@ -42,7 +41,7 @@ def read_node_times(
     >>> read_node_times({"elm": 1990}, network).node_times.tolist()
     [nan, 1990.0]
     """
-    options = ReadOptions(time=column, date_format=date_format, ages=ages)
+    options = ReadOptions(time=column, encoding=encoding, date_format=date_format, ages=ages)
     table = join_date_and_clock(_as_table(source, options), options)
     time = _time_columns(table, options) if len(table.columns) > 1 else TimeColumns()
     if len(table.columns) <= max(len(time.columns), 1) or not len(table):
@@ -63,10 +62,8 @@ def read_node_times(
 
 
 def _as_table(source: Any, options: ReadOptions) -> Table:
-    if isinstance(source, str | os.PathLike):
-        return read_columns(Document(source, options))
-    if is_frame(source):
-        return node_frame(source, "node_times")
+    if (table := node_table(source, "node_times", options)) is not None:
+        return table
     if not hasattr(source, "items"):
         raise InputError(
             f"node_times must be a path, a mapping or a frame, not a {type(source).__name__}."

@@ -1,15 +1,19 @@
-"""The front door for files: which format one has, and which reader takes it."""
+"""The front door for files, frames and graph objects: which reader takes each."""
 
 import re
 from dataclasses import replace
 from importlib import import_module
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
+from graphage.arrays import is_frame
 from graphage.errors import InputError, require_choice
-from graphage.io.destinations import PathLike
+from graphage.io.ages import with_ages
 from graphage.io.documents import Document, ReadOptions
+from graphage.io.formats.objects import from_igraph, from_networkx
+from graphage.io.tables.edge_lists import network_from_table
+from graphage.io.tables.frames import table_from_frame
 from graphage.io.tables.stray_rows import without_mirrored_rows
 from graphage.io.tables.table import Table
 from graphage.network import Network
@@ -70,7 +74,7 @@ _NOT_NETWORKS = {
 
 
 def read(
-    path: PathLike | IO[bytes] | IO[str],
+    path: Any,
     *,
     source: str | int | None = None,
     target: str | int | None = None,
@@ -93,7 +97,8 @@ def read(
     Parameters
     ----------
     path
-        A path, an open file, or ``"-"`` for standard input.
+        A path, an open file, or ``"-"`` for standard input. A pandas or polars frame, or a
+        networkx or igraph graph, is read with the same options.
     source, target
         A table's columns of nodes, by name or by number from 1. By default, found by name.
     time
@@ -136,48 +141,46 @@ def read(
     time = ",".join(map(str, time)) if isinstance(time, tuple | list) else time
     options = ReadOptions(source, target, time, separator, encoding, sheet, date_format)
     options = replace(options, ages=ages, weight=weight, bipartite=bipartite, groups=groups)
-    return read_document(Document(path, options), directed, format)
+    return read_source(path, replace(options, directed=directed), format)
 
 
-def read_document(
-    document: Document, directed: bool | None, format: str | None, *, keep_rows: bool = False
+def read_source(
+    source: Any, options: ReadOptions, format: str | None = None, *, keep_rows: bool = False
 ) -> Network:
-    """Read the network in a file that is already open. ``keep_rows`` merges no two rows."""
+    """Read a file, a frame or a graph object. ``keep_rows`` merges no two rows."""
+    if is_frame(source):
+        rows = network_from_table(table_from_frame(source), options, text_labels=False)
+        network = _as_asked(rows, options, "The frame")
+        return network if keep_rows else without_mirrored_rows(network)
+    if hasattr(source, "is_directed"):
+        convert = from_igraph if hasattr(source, "vcount") else from_networkx
+        return _as_asked(convert(source, options), options, "The graph")
+    return read_document(Document(source, options), format, keep_rows=keep_rows)
+
+
+def read_document(document: Document, format: str | None, *, keep_rows: bool = False) -> Network:
+    """Read the network in a file that is already open."""
     if format is not None:
         format = _ALIASES.get(str(format).lower(), str(format).lower())
         require_choice("format", format, _READERS)
-    document.options = replace(document.options, directed=directed)
     format = format or detect_format(document)
-    network: Network = _call(_READERS[format], document)
+    network = _as_asked(_call(_READERS[format], document), document.options, document.name)
     if network.n_edges == 0:
         raise InputError(f"{document.name} holds no edges; check the step that wrote it.")
-    network = replace(
-        _as_asked(network, document),
-        directed=network.directed if directed is None else directed,
-        notes=(*network.notes, *document.notes),
-    )
+    network = replace(network, notes=(*network.notes, *document.notes))
     return without_mirrored_rows(network) if format in _ROW_FORMATS and not keep_rows else network
 
 
-def _as_asked(network: Network, document: Document) -> Network:
+def _as_asked(network: Network, options: ReadOptions, origin: str) -> Network:
     """See that no option is lost on a format whose reader has no use for it."""
-    options = document.options
     if options.bipartite and np.isin(*network.edges.T).any():
         raise InputError(
-            f"{document.name} has nodes that are both a source and a target; --bipartite parts "
+            f"{origin} has nodes that are both a source and a target; --bipartite parts "
             "the two columns of a table, so leave it out."
         )
-    held = {"times": network.edge_bounds(), "node_times": network.node_bounds()}
-    bounds = {name: each for name, each in held.items() if each is not None}
-    if options.ages is None or not bounds or options.ages == (network.time_unit == "age"):
-        return network
-    if network.time_unit in ("date", "datetime"):
-        raise InputError(f"{document.name} holds dates, not ages; leave out --ages.")
-    # Heights in a tree have been negated already.
-    if not options.ages or any((each[np.isfinite(each)] > 0).any() for each in bounds.values()):
-        turned: dict[str, Any] = {name: 0 - each[:, ::-1] for name, each in bounds.items()}
-        network = replace(network, **turned)
-    return replace(network, time_unit="age" if options.ages else "number")
+    if options.directed is not None:
+        network = replace(network, directed=options.directed)
+    return network if options.ages is None else with_ages(network, options.ages, origin)
 
 
 def read_columns(document: Document) -> Table:

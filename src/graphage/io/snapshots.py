@@ -8,6 +8,7 @@ import numpy as np
 from graphage.arrays import Floats, Ints
 from graphage.errors import InputError
 from graphage.io.convert import as_network
+from graphage.io.documents import listed
 from graphage.io.labels import number_objects
 from graphage.io.tables.frames import as_column
 from graphage.io.time_parsing import parse_times
@@ -44,7 +45,8 @@ def from_snapshots(
     Raises
     ------
     InputError
-        If there are under two snapshots, their dates overlap, or only some have a direction.
+        If there are under two snapshots, their dates overlap, one shares no node with the next,
+        or only some have a direction.
 
     Examples
     --------
@@ -62,6 +64,14 @@ def from_snapshots(
         )
     edges, labels = _all_edges(networks)
     snapshot = np.repeat(np.arange(len(keys)), [network.n_edges for network in networks])
+    for later in range(1, len(keys)):
+        old, new = edges[snapshot == later - 1], edges[snapshot == later]
+        if not np.isin(new, old).any():
+            raise InputError(
+                f"The snapshots of {keys[later - 1]} and {keys[later]} have no node in common: one "
+                f"has {listed(labels[old[0]].tolist())}, and the other "
+                f"{listed(labels[new[0]].tolist())}. Spell the labels alike."
+            )
     ends = edges if networks[0].directed else np.sort(edges, axis=1)
     edge, first, last = _identify(ends[:, 0] * len(labels) + ends[:, 1], snapshot)
     period = snapshot[first]

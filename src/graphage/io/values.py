@@ -32,43 +32,32 @@ class Values(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def read_values(path: PathLike, **options: Any) -> Floats:
-    """Read one number a line, under an optional header. Missing values are left out.
-
-    >>> from io import StringIO
-    >>> read_values(StringIO("degree\\n3\\n\\n1.5")).tolist()
-    [3.0, 1.5]
-    """
-    document = Document(path, ReadOptions(**options))
-    table = _single_column(document)
-    if table is None:
-        raise InputError(f"{document.name} is not a list of values; put one number on each line.")
-    return _values(table, 0).values
-
-
 def read_values_or_network(
     path: PathLike,
     *,
     column: _Column = None,
     frequencies: _Column = None,
-    directed: bool | None = None,
     format: str | None = None,
     **options: Any,
 ) -> Values | Network:
     """Read a list or table of values, or else a network, with ``read``'s options.
 
     Raises InputError for a table that could be either, naming the options that settle it.
+
+    >>> from io import StringIO
+    >>> read_values_or_network(StringIO("degree\\n3\\n\\n1.5")).values.tolist()
+    [3.0, 1.5]
     """
-    document = Document(path, ReadOptions(**options))
+    document = Document(path, asked := ReadOptions(**options))
     is_named = column is not None or frequencies is not None
-    is_network = directed is not None or bool(options.get("source") or options.get("target"))
+    is_network = asked.directed is not None or bool(asked.source or asked.target)
     table = _single_column(document)
     if table is None and (is_named or (not is_network and _may_hold_values(document))):
         table = read_columns(document)
     if table is not None and (found := _find_values(table, column, frequencies)):
         return found
     document.notes.clear()
-    return read_document(document, directed, format)
+    return read_document(document, format)
 
 
 def values_in_frame(frame: Any, column: _Column, frequencies: _Column) -> Values | None:

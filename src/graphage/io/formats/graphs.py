@@ -47,6 +47,11 @@ def graph_network(
     """
     edges = np.array(ends, np.int64).reshape(-1, 2)
     network = Network(edges, label_array(labels), directed=directed)
+    on_nodes = node_attributes or {}
+    if options.of_nodes:
+        nodes = range(network.n_nodes)
+        columns = {name: as_column(list(map(on_nodes[name].get, nodes))) for name in on_nodes}
+        return replace(network, node_data=pl.DataFrame(columns))
     if not len(edges):
         return network
     places = None if lines is None else pl.Series(lines)
@@ -57,7 +62,7 @@ def graph_network(
     network = _weigh(origin, network, attributes, table_of, options)
     if not options.wants_times:
         return network
-    asked, on_nodes = options.time, node_attributes or {}
+    asked = options.time
     if isinstance(asked, str) and find_name(asked, attributes) is None:
         if asked in on_nodes:
             return _date_nodes(origin, network, asked, on_nodes[asked], options)

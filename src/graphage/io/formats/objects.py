@@ -13,7 +13,7 @@ from graphage.io.formats.matrices import matrix_network
 from graphage.network import Network
 
 
-def from_networkx(graph: Any) -> Network:
+def from_networkx(graph: Any, options: ReadOptions) -> Network:
     """Take the nodes in the graph's order, and the edges in the order of ``graph.edges``."""
     index = {node: position for position, node in enumerate(graph)}
     ends: list[int] = []
@@ -28,13 +28,13 @@ def from_networkx(graph: Any) -> Network:
         list(index),
         names,
         lambda name: [attributes.get(name) for attributes in data],
-        ReadOptions(),
+        options,
         directed=graph.is_directed(),
         node_attributes=by_node(graph.nodes.values()),
     )
 
 
-def from_igraph(graph: Any) -> Network:
+def from_igraph(graph: Any, options: ReadOptions) -> Network:
     """Label the vertices by their ``name`` attribute, or else by their numbers."""
     notes: list[str] = []
     labels: Any = range(graph.vcount())
@@ -46,7 +46,7 @@ def from_igraph(graph: Any) -> Network:
         labels,
         graph.es.attributes(),
         lambda name: graph.es[name],
-        ReadOptions(),
+        options,
         directed=graph.is_directed(),
         node_attributes={name: dict(enumerate(graph.vs[name])) for name in graph.vs.attributes()},
     )

@@ -93,12 +93,8 @@ def workbook_table(document: Document) -> Table:
         sheets = {name: grid for name in names if len(grid := _cells(workbook, name))}
     if not sheets:
         raise InputError(f"{document.name} is empty; check the step that wrote it, and --sheet.")
-    named = [
-        name
-        for name, grid in sheets.items()
-        if find_named_header(document, list(_head(grid).values())) is not None
-    ]
-    choices = named or list(sheets)
+    suited = [name for name, grid in sheets.items() if _suits(document, grid)]
+    choices = suited or list(sheets)
     name = choices[0] if len(choices) == 1 else names[document.choose("sheet", names)]
     if len(workbook.sheet_names) > 1:
         document.notes.append(f"Read the sheet {shown(name)}.")
@@ -111,6 +107,14 @@ def workbook_table(document: Document) -> Table:
     lines, *columns = kept.get_columns()
     first_day = _DAY_0_OF_1904 if _counts_from_1904(document) else SHEET_DAY_0
     return Table(document.name, layout.names, columns, lines, "row", first_day=first_day)
+
+
+def _suits(document: Document, grid: pl.DataFrame) -> bool:
+    """Whether a sheet's header names edges or, if nodes are wanted, it is some other table."""
+    names_edges = find_named_header(document, list(_head(grid).values())) is not None
+    if document.options.of_nodes:
+        return not names_edges and len(grid) > 1 and grid.drop("row").width > 1
+    return names_edges
 
 
 def _counts_from_1904(document: Document) -> bool:

@@ -338,6 +338,8 @@ def choose_time(
     if options.time is not None:
         return find_column(origin, "time", options.time, names, kind)
     candidates = [column for column, name in enumerate(names) if names_time(name)]
+    if not candidates and options.ages is not None:
+        candidates = [column for column, name in enumerate(names) if "age" in words(name)]
     if len(candidates) > 1:
         raise InputError(
             f"{origin}: each of {listed([names[column] for column in candidates])} could be the "

@@ -10,7 +10,7 @@ from graphage.errors import InputError
 from graphage.io import destinations
 from graphage.io.destinations import PathLike
 from graphage.io.writers.auspice import auspice_text
-from graphage.io.writers.tables import edge_table, plain_columns, write_table
+from graphage.io.writers.tables import edge_table, node_attributes, plain_columns, write_table
 from graphage.io.writers.trees import tree_text
 from graphage.io.writers.xml_graphs import write_gexf, write_graphml
 from graphage.network import Network
@@ -96,7 +96,7 @@ def _attributes(
         on_edges.setdefault("weight", pl.Series(network.weights))
     on_nodes = {column.name: column for column in ([] if nodes is None else nodes.iter_columns())}
     on_nodes.pop("node", None)
-    for column in [] if network.node_data is None else network.node_data.iter_columns():
+    for column in node_attributes(network):
         on_nodes.setdefault(column.name, column)
     edges, nodes = (
         plain_columns(pl.DataFrame(columns)).with_columns(

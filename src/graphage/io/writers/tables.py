@@ -1,5 +1,6 @@
 """Tables written as CSV, TSV, Parquet, xlsx or JSON."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
@@ -25,6 +26,9 @@ from graphage.network import Network, counted
 _SHEET_ROWS = 1_048_576
 _CELL_CHARACTERS = 32_767
 _BLOCK_ROWS = 500_000
+_RESULTS = re.compile(
+    "(rank|time|time_ago)(_low|_high)?|rank_sd|(root_)?probability|node|dated|degree|parent"
+)
 
 
 def edge_table(network: Network) -> pl.DataFrame:
@@ -41,10 +45,28 @@ def edge_table(network: Network) -> pl.DataFrame:
     )
     if network.weights is not None:
         columns.append(pl.Series("weight", network.weights))
-    return pl.DataFrame({"source": source, "target": target}).with_columns(map(_whole, columns))
+    return pl.DataFrame({"source": source, "target": target}).with_columns(map(as_whole, columns))
 
 
-def _whole(column: pl.Series) -> pl.Series:
+def node_attributes(network: Network) -> list[pl.Series]:
+    """Return the user's attributes of nodes, under names that no result could have.
+
+    >>> tree = Network([[0, 1]], ["a", "b"], node_data=pl.DataFrame({"parent": ["Jo", "Al"]}))
+    >>> node_attributes(tree)[0].name
+    'parent_given'
+    """
+    given = [] if network.node_data is None else network.node_data.get_columns()
+    names = {column.name for column in given}
+    for at, column in enumerate(given):
+        if _RESULTS.fullmatch(name := column.name):
+            while name in names:
+                name += "_given"
+            given[at] = column.alias(name)
+    return given
+
+
+def as_whole(column: pl.Series) -> pl.Series:
+    """Make integers of a column of floats, if all are whole."""
     if column.dtype.is_float() and ((column == column.round()) & (column.abs() < 2**53)).all():
         return column.cast(pl.Int64)
     return column
