@@ -27,6 +27,7 @@ GIVEN, ARRIVAL, FURTHER, CLOSURE = range(4)
 # Z is summed afresh after each 2.5% of growth; the hubs' part, which jumps, far more often.
 _RECOUNT = 1.025
 _HUBS = 128
+_WEIGHT, _RISK, _EXPOSURE = range(3)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,32 +107,43 @@ def _chance_active(hazard_run: float, picks_missed: float) -> float:
     return 1 / (1 + hazard_run / both * (np.exp(min(both, 200.0)) - 1))
 
 
+@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def _sum_weights(nodes: Floats, count: int, risk: float, exposure: float) -> tuple[float, float]:
+    """The weight of the first ``count`` nodes, and how much of it is expected to be active.
+
+    This is ``_chance_active`` with a series for the exponential, so that the loop is vectorised.
+    """
+    total = active = 0.0
+    for node in range(count):
+        own, hazard_run = nodes[_WEIGHT, node], risk - nodes[_RISK, node]
+        both = hazard_run + own * (exposure - nodes[_EXPOSURE, node]) + 1e-100
+        small = (both if both < 64.0 else 64.0) / 64
+        grown = small * (1 + small * (1 / 2 + small * (1 / 6 + small * (1 / 24))))
+        for _ in range(6):
+            grown *= grown + 2
+        total += own
+        active += own * (both / (both + hazard_run * grown))
+    return total, active
+
+
 @numba.njit(cache=True, nogil=True)
 def _log_chances(
     edges: Ints, kind: Ints, n_nodes: int, hubs: Ints, weight: Floats, hazard: float
 ) -> tuple[Floats, Floats]:
     log_chance, newcomer_share = np.zeros(len(edges)), np.zeros(len(edges))
     degree = np.zeros(n_nodes, np.int32)
-    # Two clocks, and their readings when each node was last seen: hazard, and picks per weight.
-    risk, exposure, seen = 0.0, 0.0, np.zeros((n_nodes, 2))
+    # Two clocks: hazard, and picks per weight. A node's column has its weight, and their readings
+    # when it was last seen. A hub's weight is in a table of the hubs instead.
+    risk, exposure, by_node, by_hub = 0.0, 0.0, np.zeros((3, n_nodes)), np.zeros((3, len(hubs)))
     total, peak, active_share, barred, n_present, recount_at = 0.0, 0.0, 1.0, 0.0, 0, 0.0
-    is_hub, hub_total = np.zeros(n_nodes, np.bool_), 0.0
-    for node in hubs:
-        is_hub[node] = True
+    hub_of, hub_total = np.full(n_nodes, -1, np.int16), 0.0
+    for hub in range(len(hubs)):
+        hub_of[hubs[hub]] = hub
     for edge in range(len(edges)):
         if edge < 16 * _HUBS or edge % (_HUBS // 2) == 0:
-            hub_total = 0.0
-            for node in hubs:
-                own = weight[degree[node]]
-                missed = own * (exposure - seen[node, 1])
-                hub_total += own * _chance_active(risk - seen[node, 0], missed)
+            hub_total = _sum_weights(by_hub, len(hubs), risk, exposure)[1]
         if edge > recount_at or total < 1e-6 * peak:  # a falling kernel cancels digits
-            total, active_total = 0.0, 0.0
-            for node in range(n_present):
-                own = 0.0 if is_hub[node] else weight[degree[node]]
-                total += own
-                missed = own * (exposure - seen[node, 1])
-                active_total += own * _chance_active(risk - seen[node, 0], missed)
+            total, active_total = _sum_weights(by_node, n_present, risk, exposure)
             peak, active_share = total, active_total / total if total else 1.0
             recount_at = edge * (_RECOUNT if hazard else 2.0)
         older, younger = edges[edge, 0], edges[edge, 1]
@@ -141,21 +153,26 @@ def _log_chances(
         available = total * active_share + hub_total - barred
         if kind[edge] == FURTHER:
             available -= weight[degree[younger]]
-        for node in edges[edge, :n_picks]:
+        for side in range(n_picks):
+            node = edges[edge, side]
             own = weight[degree[node]]
-            own *= _chance_active(risk - seen[node, 0], own * (exposure - seen[node, 1]))
+            missed = own * (exposure - by_node[_EXPOSURE, node])
+            own *= _chance_active(risk - by_node[_RISK, node], missed)
             available = max(available, own)
             log_chance[edge] += np.log(max(own / available, 1e-300))
         if n_picks:
             exposure += n_picks / available
-        for node in edges[edge]:
-            gain = weight[degree[node] + 1] - weight[degree[node]]
-            if is_hub[node]:
-                hub_total += gain
-            else:
-                total += gain
+        for node in (older, younger):
             degree[node] += 1
-            seen[node, 0], seen[node, 1] = risk, exposure
+            own, hub = weight[degree[node]], hub_of[node]
+            by_node[_RISK, node], by_node[_EXPOSURE, node] = risk, exposure
+            if hub < 0:
+                total += own - by_node[_WEIGHT, node]
+                by_node[_WEIGHT, node] = own
+            else:
+                hub_total += own - by_hub[_WEIGHT, hub]
+                by_hub[_WEIGHT, hub] = own
+                by_hub[_RISK, hub], by_hub[_EXPOSURE, hub] = risk, exposure
         barred += weight[degree[older]]
         peak = max(peak, total)
         own = weight[degree[younger]]
