@@ -2,7 +2,9 @@
 
 The normaliser Z of each step couples all the edges. A waiting time per slot, drawn at rate Z,
 removes it: given the waits, a history's weight is a product over slots and nodes, and exchanging
-two edges changes four nodes at most. A sweep redraws the waits, then tries one swap per edge.
+two edges changes four nodes at most. A sweep redraws the waits, then tries one swap per edge: the
+edge in an *early* slot is *delayed*, and that in a *late* one *advanced*. Their *siblings*
+are the other edges of their ends.
 
 The directed model's normalisers depend only on the number of nodes, so for it the kernel is 1 at
 every degree, and the rest of its weight is in the kinds of the slots.
@@ -18,6 +20,7 @@ from graphage.posterior.steps import NEW_LOOP, NEW_SOURCE, NEW_TARGET, PAIR, Ste
 from graphage.posterior.swaps.waits import count_birth, redraw_directed_waits, redraw_waits
 
 _LEAST_ROOM = 5  # slots that a swap may span wherever it starts
+_SIBLINGS_PER_WORK = 32  # passing so many counts as one move
 _LONGEST_SWEEP = 20  # work per edge at which a sweep stops short, so no hub makes it quadratic
 
 
@@ -81,10 +84,9 @@ def sweep(
                 kind[slot] += _birth(edges, order[slot], node)
             slots[offset[node] + degree[node]] = slot
             degree[node] += 1
-    rise = kernel[1:] - kernel[:-1]
-    log_loop_factor = np.zeros(len(rise))
-    for rank in range(1, len(rise)):
-        log_loop_factor[rank] = np.log(kernel[rank] / kernel[rank + 1])
+    log_loop_factor = np.zeros(len(kernel))  # by the degree before the loop
+    for before in range(1, len(kernel) - 1):
+        log_loop_factor[before] = np.log(kernel[before] / kernel[before + 1])
     age = np.empty(n_edges)
     log_kind = np.zeros((n_edges, NEW_LOOP + 1))
     waits, sums = np.zeros((n_edges * is_directed, 2)), np.zeros((n_edges * is_directed + 1, 2))
@@ -92,8 +94,10 @@ def sweep(
     limits = np.full((n_edges if n_dates else 0, 2), -2, np.int32)
     if n_dates:
         _update_limits(limits, order, levels, 0, n_edges - 1)
-    touched = np.empty(4, np.int32)
-    shifted = np.empty((4, 3), np.int32)
+    # Of the nodes that a swap touches: the slot and kind of each birth, before it and after, and
+    # the rows that ``_shift`` takes.
+    old_births, new_births = np.empty((4, 2), np.int64), np.empty((4, 2), np.int64)
+    stretches = np.empty((4, 4), np.int64)
     n_accepted = work = 0
     for reach in reaches:
         if is_directed:
@@ -124,74 +128,58 @@ def sweep(
             if len(root_of) and _puts_root_late(order, slots, rules, early, late):
                 continue
 
-            # An end that the two edges share keeps its slots. The others are shifted one by one.
-            for side in range(2):
-                shifted[side, 0], shifted[side, 1], shifted[side, 2] = (
-                    edges[delayed, side],
-                    early,
-                    late,
-                )
-                shifted[2 + side, 0], shifted[2 + side, 1], shifted[2 + side, 2] = (
-                    edges[advanced, side],
-                    late,
-                    early,
-                )
-            n_touched = 0
-            for end in range(4):
-                node = shifted[end, 0]
-                for twin in range(max(end + 1, 2), 4):
-                    if end < 2 and shifted[end, 0] == shifted[twin, 0]:
-                        shifted[end, 0] = shifted[twin, 0] = -1
-                for seen in range(n_touched):
-                    node = -1 if touched[seen] == node else node
-                if node >= 0:
-                    touched[n_touched] = node
-                    n_touched += 1
+            ends = edges[delayed, 0], edges[delayed, 1], one, other
+            gain, n_moved, n_reborn = 0.0, 0, 0
+            for index in range(4):
+                node = ends[index]
+                if _is_repeated(ends, index):
+                    continue
+                n_delayed = (ends[0] == node) + (ends[1] == node)
+                n_advanced = (one == node) + (other == node)
+                begin, end = offset[node], offset[node + 1]
+                first = slots[begin]
+                if first >= early:  # the swap moves this node's birth, or gives it another edge
+                    slot, edge = (early, advanced) if n_advanced else (late, delayed)
+                    if not n_advanced and begin + n_delayed < end:
+                        sibling = slots[begin + n_delayed]
+                        if sibling < late:
+                            slot, edge = sibling, order[sibling]
+                    old_births[n_reborn, 0], new_births[n_reborn, 0] = first, slot
+                    old_births[n_reborn, 1] = _birth(edges, order[first], node)
+                    new_births[n_reborn, 1] = _birth(edges, edge, node)
+                    n_reborn += 1
+                lag = n_delayed - n_advanced
+                if not lag:  # an end that the two edges share keeps its slots
+                    continue
+                low = _position(slots, begin, end, early + 1)
+                change, high = _weigh_lag(slots, begin, low, end, early, late, lag, kernel, age)
+                gain += change
+                if has_loops[node]:
+                    gain += _weigh_loops(
+                        slots, begin, low, high, n_delayed, n_advanced, log_loop_factor
+                    )
+                stretches[n_moved, 0], stretches[n_moved, 1] = low, high
+                stretches[n_moved, 2], stretches[n_moved, 3] = n_delayed, n_advanced
+                n_moved += 1
+                work += (high - low) // _SIBLINGS_PER_WORK
 
-            gain, extra_starts, allowed = 0.0, 0, True
-            for undoing in range(2):
-                for sign in (-1, 1):  # take the touched nodes' terms out, shift, put them back
-                    for seen in range(n_touched):
-                        begin, end = offset[touched[seen]], offset[touched[seen] + 1]
-                        first = slots[begin]
-                        if first >= early:
-                            birth, before = _birth(edges, order[first], touched[seen]), kind[first]
-                            after = kind[first] = before + sign * birth
-                            gain += log_kind[first, after] - log_kind[first, before]
-                            extra_starts += int(after >= PAIR) - int(before >= PAIR)
-                            if sign > 0 and after >= PAIR and not may_start[order[first]]:
-                                allowed = False
-                            if is_directed:
-                                gain += count_birth(sums, waits, first, birth, sign)
-                        if has_loops[touched[seen]] and not undoing:
-                            at = _position(slots, begin, end, early)
-                            while at + 1 < end and slots[at] <= late:
-                                if slots[at] == slots[at + 1]:
-                                    gain += sign * log_loop_factor[at - begin]
-                                at += 1
-                                work += at % 64 == 0
-                    if sign < 0:
-                        order[early], order[late] = order[late], order[early]
-                        for move in range(4):
-                            node = shifted[move, 0]
-                            if node >= 0:
-                                source, target = (
-                                    shifted[move, 1 + undoing],
-                                    shifted[move, 2 - undoing],
-                                )
-                                change, passed = _shift(
-                                    slots, offset[node], offset[node + 1], source, target, rise, age
-                                )
-                                gain -= change
-                                work += passed // 64
-                if undoing:
-                    break
-                if allowed and (may_merge or extra_starts == 0):  # noqa: SIM102
-                    if gain >= 0 or rng.standard_exponential() > -gain:
-                        n_accepted += 1
-                        if n_dates:
-                            _update_limits(limits, order, levels, early, late)
-                        break
+            lost, ended = _count_births(old_births, n_reborn, -1, kind, log_kind, sums, waits)
+            won, begun = _count_births(new_births, n_reborn, 1, kind, log_kind, sums, waits)
+            gain, is_allowed = gain + lost + won, may_merge or ended + begun == 0
+            for index in range(n_reborn):
+                slot = new_births[index, 0]
+                edge = advanced if slot == early else delayed if slot == late else order[slot]
+                is_allowed &= kind[slot] < PAIR or may_start[edge]
+            if is_allowed and (gain >= 0 or rng.standard_exponential() > -gain):
+                n_accepted += 1
+                order[early], order[late] = advanced, delayed
+                for index in range(n_moved):
+                    _shift(slots, stretches, index, early, late)
+                if n_dates:
+                    _update_limits(limits, order, levels, early, late)
+            else:
+                _count_births(new_births, n_reborn, -1, kind, log_kind, sums, waits)
+                _count_births(old_births, n_reborn, 1, kind, log_kind, sums, waits)
         for slot in range(n_edges):
             tally.edges[order[slot], 0] += slot
             tally.edges[order[slot], 1] += float(slot) ** 2
@@ -214,23 +202,96 @@ def _position(slots: Ints, begin: int, end: int, slot: int) -> int:
 
 
 @numba.njit(cache=True, nogil=True, forceinline=True)
-def _shift(
-    slots: Ints, begin: int, end: int, source: int, target: int, rise: Floats, age: Floats
-) -> tuple[float, int]:
-    """Move one of a node's ends between slots; return the change in exposure, and siblings passed.
+def _is_repeated(ends: tuple[int, int, int, int], index: int) -> bool:
+    """Whether this end's node is at an earlier one of the four too."""
+    node = ends[index]
+    return (
+        (index > 0 and ends[0] == node)
+        or (index > 1 and ends[1] == node)
+        or (index > 2 and ends[2] == node)
+    )
 
-    A node's exposure is the sum over its edges of the kernel's rise times the edge's age.
+
+@numba.njit(cache=True, nogil=True, forceinline=True)
+def _count_births(
+    births: Ints, count: int, sign: int, kind: Ints, log_kind: Floats, sums: Floats, waits: Floats
+) -> tuple[float, int]:
+    """Add or remove some births; return the change in log weight, and in the number of starts."""
+    gain, n_starts = 0.0, 0
+    for index in range(count):
+        slot, birth = births[index, 0], births[index, 1]
+        before = kind[slot]
+        after = kind[slot] = before + sign * birth
+        gain += log_kind[slot, after] - log_kind[slot, before]
+        n_starts += int(after >= PAIR) - int(before >= PAIR)
+        if len(waits):  # the model is directed
+            gain += count_birth(sums, waits, slot, birth, sign)
+    return gain, n_starts
+
+
+@numba.njit(cache=True, nogil=True, forceinline=True)
+def _weigh_lag(
+    slots: Ints,
+    begin: int,
+    low: int,
+    end: int,
+    early: int,
+    late: int,
+    lag: int,
+    kernel: Floats,
+    age: Floats,
+) -> tuple[float, int]:
+    """The gain in log weight if a node's degree is less by ``lag`` between two slots.
+
+    A node weighs exp(-exposure), where its exposure is the sum of its kernel times the waits. Its
+    siblings between the two slots begin at position ``low``; where they end is returned too.
     """
-    at = start = _position(slots, begin, end, source)
-    step = 1 if target > source else -1
-    change, vacated_age = 0.0, age[source]
-    while begin <= at + step < end and (slots[at + step] - target) * step < 0:
-        slots[at] = slots[at + step]
-        change += rise[at - begin] * (age[slots[at]] - vacated_age)
-        vacated_age = age[slots[at]]
-        at += step
-    slots[at] = target
-    return change + rise[at - begin] * (age[target] - vacated_age), abs(at - start)
+    gain, since, at = 0.0, age[early], low
+    while at < end and slots[at] < late:
+        gain += (kernel[at - begin] - kernel[at - begin - lag]) * (since - age[slots[at]])
+        since = age[slots[at]]
+        at += 1
+    return gain + (kernel[at - begin] - kernel[at - begin - lag]) * (since - age[late]), at
+
+
+@numba.njit(cache=True, nogil=True, forceinline=True)
+def _weigh_loops(
+    slots: Ints,
+    begin: int,
+    low: int,
+    high: int,
+    n_delayed: int,
+    n_advanced: int,
+    log_factor: Floats,
+) -> float:
+    """The same for its loops, which pick their node twice at the degree before them."""
+    gain, lag = 0.0, n_delayed - n_advanced
+    for at in range(low, high - 1):
+        is_loop = slots[at] == slots[at + 1]
+        gain += is_loop * (log_factor[at - begin - lag] - log_factor[at - begin])
+    if n_delayed == 2:
+        gain += log_factor[high - lag - begin] - log_factor[low - n_delayed - begin]
+    if n_advanced == 2:
+        gain += log_factor[low - n_delayed - begin] - log_factor[high - begin]
+    return gain
+
+
+@numba.njit(cache=True, nogil=True, forceinline=True)
+def _shift(slots: Ints, stretches: Ints, row: int, early: int, late: int) -> None:
+    """Exchange a node's ends at two slots, and move the siblings between them to make room."""
+    low, high = stretches[row, 0], stretches[row, 1]
+    n_delayed, n_advanced = stretches[row, 2], stretches[row, 3]
+    lag = n_delayed - n_advanced
+    if lag > 0:
+        for at in range(low, high):
+            slots[at - lag] = slots[at]
+    else:
+        for at in range(high - 1, low - 1, -1):
+            slots[at - lag] = slots[at]
+    for at in range(n_advanced):
+        slots[low - n_delayed + at] = early
+    for at in range(n_delayed):
+        slots[high - lag + at] = late
 
 
 @numba.njit(cache=True, nogil=True, forceinline=True)

@@ -100,7 +100,7 @@ def redraw_directed_waits(
             sums[above, 1] += sums[row, 1]
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=True, nogil=True, forceinline=True)
 def count_birth(sums: Floats, waits: Floats, slot: int, birth: int, sign: int) -> float:
     """Add or remove a node that is born in ``slot``; return the change in the log weight.
 
