@@ -18,7 +18,7 @@ from graphage.fitting.attachment.order_likelihood import (
     maximise,
 )
 from graphage.fitting.attachment.simulated_gamma import gamma_from_twins
-from graphage.posterior.births.chain import rough_times
+from graphage.posterior.births.starts import rough_times
 from graphage.posterior.starts import date_levels, nearest_history
 from graphage.posterior.swaps.chain import SwapChain, independent_starts, rules_for
 from graphage.structure.graph import Graph

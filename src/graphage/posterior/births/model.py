@@ -3,14 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numba
 import numpy as np
-from numpy.typing import NDArray
 
-from graphage import parallel
 from graphage.arrays import Flags, Floats, Ints
-from graphage.memory import AHEAD, prefetch
 from graphage.posterior.births.blocks import Phases, in_blocks
+from graphage.posterior.births.links import LOOP, list_links
 from graphage.posterior.births.moves import Links
 from graphage.posterior.births.tilts import directed_tilts, tilts, weight_at_start
 from graphage.posterior.steps import (
@@ -26,7 +23,6 @@ from graphage.structure.graph import Graph
 from graphage.structure.onion import onion_layers
 
 _NO_MERGING = 1e-11  # an unborn node's claim where each component starts once
-_TO_INNER, _TO_LEAF, _LOOP = range(3)
 
 
 class _Births(NamedTuple):
@@ -70,21 +66,7 @@ class BirthModel:
         given, start_degree = np.unique(seed, return_counts=True)
         is_first = graph.is_root.copy()
         is_first[given] = True
-        is_inner = (graph.degree > 1) | is_first
-        offset, neighbour, _ = graph.adjacency
-        leaves = np.flatnonzero(~is_inner)
-        lone = leaves[~is_inner[neighbour[offset[leaves]]]]
-        # A lone edge needs one end to hang from.
-        is_inner[graph.edges[graph.adjacency.edge[offset[lone]], 0]] = True
-        inner = np.flatnonzero(is_inner)
-        # Like nodes side by side keep the hubs in cache and the loops over links predictable.
-        depth = np.minimum(layer[inner], 255) << 8 | np.minimum(graph.degree[inner], 255)
-        # Labels must not decide the start, so ties go by chance.
-        keys = (2**16 - 1 - depth).astype(np.uint64) << np.uint64(48)
-        keys |= rng.integers(2**17, size=len(inner), dtype=np.uint64) << np.uint64(31)
-        keys |= inner.view(np.uint64)
-        keys.sort()
-        by_depth = keys.astype(np.int32) & np.int32(2**31 - 1)
+        by_depth = _deepest_first(graph, _inner_nodes(graph, is_first), layer, rng)
         depth_rank, phases = in_blocks(graph, by_depth)
         nodes = by_depth[depth_rank]
         number = np.full(graph.n_nodes, len(nodes), np.int32)
@@ -94,7 +76,7 @@ class BirthModel:
         else:
             (first_tilt, later_tilt), births = tilts(graph, gamma, start_degree), _EITHER_WAY
         degree = graph.degree[nodes]
-        *by_link, link_of = _links(
+        *by_link, link_of = list_links(
             graph,
             nodes,
             number,
@@ -108,7 +90,7 @@ class BirthModel:
         # A new loop beats a closure by the number of nodes, so by one more power of the time. The
         # node's place in the onion stands in for that number.
         looped = np.unique(number[graph.edges[graph.edges[:, 0] == graph.edges[:, 1], 0]])
-        decay[looped] += births.weight[_LOOP, 0] * (depth_rank[looped] + 1) > 1
+        decay[looped] += births.weight[LOOP, 0] * (depth_rank[looped] + 1) > 1
         oldest_age = float(np.log(graph.n_edges) + 3)
         if start is not None:
             oldest_age = float(np.float32(-np.log(weight_at_start(graph, gamma, start_degree))))
@@ -122,6 +104,30 @@ class BirthModel:
             return 0.0, 1.0
         scale = float((1 - self.start.mean()) / -np.expm1(-self.links.oldest_age))
         return 1 - scale, scale
+
+
+def _inner_nodes(graph: Graph, is_first: Flags) -> Ints:
+    """The nodes that get an age: all but the leaves that are not known to have come first."""
+    is_inner = (graph.degree > 1) | is_first
+    offset, neighbour, edge = graph.adjacency
+    leaves = np.flatnonzero(~is_inner)
+    lone = leaves[~is_inner[neighbour[offset[leaves]]]]
+    is_inner[graph.edges[edge[offset[lone]], 0]] = True  # a lone edge needs one end to hang from
+    return np.flatnonzero(is_inner)
+
+
+def _deepest_first(graph: Graph, nodes: Ints, layer: Ints, rng: np.random.Generator) -> Ints:
+    """Sort by layer, then degree, then chance, since labels must not decide the start.
+
+    Like nodes side by side keep the hubs in cache and the loops over links predictable. The keys
+    and the node share one integer, which sorts far faster than several arrays.
+    """
+    depth = np.minimum(layer[nodes], 255) << 8 | np.minimum(graph.degree[nodes], 255)
+    keys = (2**16 - 1 - depth).astype(np.uint64) << np.uint64(48)
+    keys |= rng.integers(2**17, size=len(nodes), dtype=np.uint64) << np.uint64(31)
+    keys |= nodes.view(np.uint64)
+    keys.sort()
+    return keys.astype(np.int32) & np.int32(2**31 - 1)
 
 
 def _births(steps: Steps) -> _Births:
@@ -141,107 +147,3 @@ def _births(steps: Steps) -> _Births:
     with_leaf = pair * pull / single[::-1]
     weight = np.array([inner - unborn, with_leaf - unborn, [loop * pull.prod() / closure] * 2])
     return _Births((weight.clip(0) / inner.sum()).astype(np.float32), unborn / inner.sum())
-
-
-def _links(
-    graph: Graph,
-    nodes: Ints,
-    number: Ints,
-    tilt: Floats,
-    has_claim: Flags,
-    depth_rank: Ints,
-    births: Floats,
-) -> tuple[Ints, Ints, Floats, Floats, Floats, Ints]:
-    """List each inner node's links, and give each edge the link at its end of larger number."""
-    begin = np.zeros(len(nodes) + 1, np.int32)
-    np.cumsum(graph.degree[nodes], out=begin[1:])
-    beside, edge = np.empty((2, begin[-1]), np.int32)
-    parallel.over_slices(
-        lambda part: _copy_ends(
-            *graph.adjacency, nodes[part], number, len(nodes), begin[part.start :], beside, edge
-        ),
-        len(nodes),
-    )
-    is_sided = (births[:, 0] != births[:, 1]).any()
-    side = np.zeros(len(edge), np.uint8)
-    if is_sided:
-        side[:] = graph.edges[edge, 0] != np.repeat(nodes, np.diff(begin))
-    offset, other = np.zeros_like(begin), np.empty_like(beside)
-    copies, rate = np.zeros((2, len(beside)), np.float32)
-    weight, link_of = np.zeros((len(beside), 2), np.float32), np.empty(graph.n_edges, np.int32)
-    last_link_to = np.full(len(nodes) + 2, -1, np.int32)
-    found = offset, other, copies, rate, weight, link_of
-    _merge_ends(begin, beside, edge, side, tilt, has_claim, depth_rank, births, last_link_to, found)
-    count = offset[-1]
-    return offset, other[:count], copies[:count], rate[:count], weight[:count], link_of
-
-
-@numba.njit(cache=True, nogil=True)
-def _copy_ends(
-    offset: Ints,
-    neighbour: Ints,
-    incident: Ints,
-    nodes: Ints,
-    number: Ints,
-    outside: int,
-    begin: Ints,
-    beside: Ints,
-    edge: Ints,
-) -> None:
-    """Copy the nodes' adjacency lists in the chain's numbers, with each one's leaves first."""
-    for own in range(len(nodes)):
-        prefetch(offset, nodes[min(own + 2 * AHEAD, len(nodes) - 1)])
-        prefetch(neighbour, offset[nodes[min(own + AHEAD, len(nodes) - 1)]])
-        prefetch(incident, offset[nodes[min(own + AHEAD, len(nodes) - 1)]])
-        shift = offset[nodes[own]] - begin[own]
-        for place in range(begin[own], begin[own + 1]):
-            beside[place], edge[place] = neighbour[place + shift], incident[place + shift]
-    for own in range(len(nodes)):
-        front = begin[own]
-        for place in range(begin[own], begin[own + 1]):
-            prefetch(number, beside[min(place + 2 * AHEAD, begin[len(nodes)] - 1)])
-            numbered = number[beside[place]]
-            beside[place] = beside[front]
-            beside[front] = numbered
-            edge[place], edge[front] = edge[front], edge[place]
-            front += numbered == outside
-
-
-@numba.njit(cache=True, nogil=True)
-def _merge_ends(
-    begin: Ints,
-    beside: Ints,
-    edge: Ints,
-    side: NDArray[np.uint8],
-    tilt: Floats,
-    has_claim: Flags,
-    depth_rank: Ints,
-    births: Floats,
-    last_link_to: Ints,
-    found: tuple[Ints, Ints, Floats, Floats, Floats, Ints],
-) -> None:
-    """Make one link of a node's edges to each neighbour. A loop is listed twice."""
-    offset, other, copies, rate, weight, link_of = found
-    leaves_differ = births[_TO_LEAF, 0] != births[_TO_LEAF, 1]
-    outside, n_links = len(tilt) - 1, 0
-    for own in range(outside):
-        for place in range(begin[own], begin[own + 1]):
-            ahead = min(place + 2 * AHEAD, len(edge) - 1)
-            prefetch(last_link_to, beside[ahead])
-            prefetch(tilt, beside[ahead])
-            prefetch(link_of, edge[ahead])
-            far, end = beside[place], side[place]
-            kind = _TO_LEAF if far == outside else _LOOP if far == own else _TO_INNER
-            key = far + (end if kind == _TO_LEAF and leaves_differ else 0)
-            link = last_link_to[key]
-            if link < offset[own]:
-                link = last_link_to[key] = n_links
-                other[link] = far if kind == _TO_INNER else outside
-                rate[link] = 1 - tilt[own] - tilt[far]
-                n_links += 1
-            copies[link] += 0.5 if kind == _LOOP else 1
-            claim = (depth_rank[own] + 1) / 2 if kind == _LOOP else 1
-            weight[link, 0] += births[kind, end] * has_claim[own] * claim
-            weight[link, 1] += births[kind, 1 - end] * has_claim[other[link]]
-            link_of[edge[place]] = link  # the end of larger number comes last
-        offset[own + 1] = n_links

@@ -11,8 +11,9 @@ from graphage import parallel, progress
 from graphage.arrays import Flags, Floats, Ints
 from graphage.posterior import oldest
 from graphage.posterior.base import Marginals, Posterior, first_ranks, ranks_in
-from graphage.posterior.births.chain import BirthChains, starter
+from graphage.posterior.births.chain import BirthChains
 from graphage.posterior.births.model import BirthModel
+from graphage.posterior.births.starts import starter
 from graphage.posterior.lanes import WIDTH
 from graphage.posterior.noise import FEWEST_EFFECTIVE_DRAWS, Noise
 from graphage.posterior.starts import date_levels, nearest_history

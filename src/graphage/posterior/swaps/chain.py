@@ -8,7 +8,7 @@ import numpy as np
 from graphage.arrays import Floats, Ints
 from graphage.models.kernel import kernel_table
 from graphage.posterior.base import first_ranks, ranks_in
-from graphage.posterior.births.chain import rough_times
+from graphage.posterior.births.starts import rough_times
 from graphage.posterior.starts import (
     GIVEN,
     UNDATED,
