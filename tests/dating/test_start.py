@@ -36,6 +36,16 @@ def test_growth_from_a_clique_is_fitted_and_dated(model):
     assert set(history.oldest(15)["node"]) == set(range(15))
 
 
+def test_a_dense_graph_under_a_steep_kernel_loses_nothing_by_its_start():
+    edges, truth = Attachment(-3, 0.1).grow(2000, np.random.default_rng(0)), np.arange(400, 2000)
+    given, plain = (graphage.date(edges, start=each, check=False) for each in (edges[:400], None))
+    assert given.gamma == pytest.approx(-3, abs=0.3)
+    scores = [np.corrcoef(each.rank[truth], truth)[0, 1] for each in (given, plain)]
+    assert scores[0] > scores[1] - 0.01
+    covered = (given.rank_low[truth] <= truth) & (truth <= given.rank_high[truth])
+    assert covered.mean() == pytest.approx(0.9, abs=0.06)
+
+
 @pytest.mark.parametrize("method", ["auto", "onion", "collapsed", "pretrained"])
 def test_a_start_that_the_data_lacks_is_added_last(method):
     later = [("c", "d"), ("d", "e"), ("e", "a")]

@@ -1,16 +1,16 @@
 """The attachment model, as fitted to a graph that grew from a given network, and tested on it."""
 
-import math
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from graphage.arrays import Flags, Ints
-from graphage.dating.priors.attachment import AttachmentModel
+from graphage.dating.priors.attachment import FALLING, AttachmentModel
 from graphage.fitting.attachment.degree_likelihood import gamma_from_degrees
-from graphage.fitting.attachment.order_likelihood import OrderLikelihood, maximise
-from graphage.fitting.attachment.snapshot_gamma import SnapshotGamma
+from graphage.fitting.attachment.order_likelihood import GammaEstimate, OrderLikelihood, maximise
+from graphage.fitting.attachment.simulated_gamma import Grower, gamma_from_twins
+from graphage.fitting.attachment.snapshot_gamma import SnapshotGamma, has_frozen_births
 from graphage.fitting.checks.attachment import check_model
 from graphage.fitting.checks.goodness import GoodnessOfFit
 from graphage.lazy import cached_property
@@ -50,12 +50,26 @@ class AttachmentAfterStart(AttachmentModel):
 
     @cached_property
     def kernel(self) -> SnapshotGamma:
-        """Stochastic EM on the later edges. A large graph's histories come from the birth chain."""
+        """By simulations from the start where sampled histories would mislead, or else by EM."""
         if self.given_gamma is not None:
             return SnapshotGamma(float(self.given_gamma), 0.0, "given")
+        graph, guess = self.graph, gamma_from_degrees(self.graph.degree).gamma
+        is_large_and_falling = graph.n_edges > _LARGEST_FOR_SWAPS and guess < FALLING
+        if is_large_and_falling or has_frozen_births(graph, guess):
+            # The start's own degrees follow no rule, so they can put the guess far off.
+            rough = GammaEstimate(guess, self.start.mean() ** -2)
+            if found := gamma_from_twins(graph, rough, self._grow, self.gamma_rng, thorough=True):
+                return SnapshotGamma.of(found, "matched to simulations")
+        return SnapshotGamma.of(self._stochastic_em(float(np.clip(guess, -2, 1))), "stochastic EM")
+
+    @property
+    def _grow(self) -> Grower:
+        return partial(_grow, self._seed.edges, np.repeat(np.arange(3), self._n_steps))
+
+    def _stochastic_em(self, gamma: float) -> GammaEstimate:
+        """EM on the later edges. A large graph's histories come from the birth chain."""
         graph, rng = self.graph, self.gamma_rng
         levels = date_levels(None, graph.n_edges, self.start)
-        gamma = float(np.clip(gamma_from_degrees(graph.degree).gamma, -2, 1))
         is_small, chain = graph.n_edges <= _LARGEST_FOR_SWAPS, None
         histories: list[OrderLikelihood] = []
         for _ in range(40 if is_small else 6):
@@ -67,9 +81,7 @@ class AttachmentAfterStart(AttachmentModel):
             histories += whole.stretches([(self._seed.n_edges, graph.n_edges)])
             gamma = maximise(histories[-1 - 3 * is_small :], gamma).gamma
         found = maximise(histories[len(histories) // 2 :], gamma)
-        has_error = found.information > 0 and not found.at_bound
-        error = (_SHARE_KNOWN * found.information) ** -0.5 if has_error else math.nan
-        return SnapshotGamma(found.gamma, error, "stochastic EM")
+        return GammaEstimate(found.gamma, _SHARE_KNOWN * found.information)
 
     @cached_property
     def check(self) -> GoodnessOfFit | None:
@@ -82,7 +94,7 @@ class AttachmentAfterStart(AttachmentModel):
             gamma_known=self.given_gamma is not None,
             times=self.times,
             start=self.start,
-            grow=partial(_grow, self._seed.edges, np.repeat(np.arange(3), self._n_steps)),
+            grow=self._grow,
         )
 
 

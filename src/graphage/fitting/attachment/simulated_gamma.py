@@ -6,6 +6,7 @@ nearly one degree, so neither sampled histories nor the degrees give gamma. But 
 loops, repeats and neighbours of like degree, and simulations show what those say.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -14,9 +15,10 @@ from numpy.polynomial import Polynomial
 from graphage import parallel
 from graphage.arrays import Floats, Ints
 from graphage.fitting.attachment.order_likelihood import GAMMA_BOUND, GammaEstimate
-from graphage.fitting.checks.twins import grow_alike, shares_of_steps
 from graphage.ridge import Ridge
 from graphage.structure.graph import Graph
+
+Grower = Callable[[float, int, np.random.Generator], Ints]  # takes gamma and the number of edges
 
 _ROUNDS, _FEWER_ROUNDS = (20, 20, 100), (12, 30)  # twins in each
 _SMALL, _SMALL_IF_THOROUGH = 3000, 30_000  # edges; a larger graph's degrees give a closer start
@@ -31,14 +33,14 @@ _FOREIGN, _UNPAIRED = 5.0, 2.0  # standard deviations from the last twins
 
 
 def gamma_from_twins(
-    graph: Graph, guess: GammaEstimate, rng: np.random.Generator, *, thorough: bool
+    graph: Graph, guess: GammaEstimate, grow: Grower, rng: np.random.Generator, *, thorough: bool
 ) -> GammaEstimate | None:
     """Regress gamma on the summaries of twins, over a range that closes in on the estimate.
 
     The twins have the graph's full size, since the runs fade as the network grows. There is no
     estimate if the graph is plainly unlike them, as when its loops and repeats were removed.
     """
-    summarise = partial(_summarise_twin, shares_of_steps(graph, guess.gamma, rng), graph.n_edges)
+    summarise = partial(_summarise_twin, grow, graph.n_edges)
     observed = _summaries(graph.edges)
     centre = np.clip(np.log(_ORIGIN - guess.gamma), _LOWEST, _HIGHEST)
     reach = np.clip(2 * _REACH * guess.information**-0.5 / np.exp(centre), *_FIRST_REACH)
@@ -75,11 +77,9 @@ def _read_off(observed: Floats, simulated: Floats, offsets: Floats) -> tuple[flo
     return float(slopes @ ((observed - mean) / spread) - curve(0)) / response, float(error)
 
 
-def _summarise_twin(
-    shares: tuple[float, float], size: int, task: tuple[float, np.random.Generator]
-) -> Floats:
+def _summarise_twin(grow: Grower, size: int, task: tuple[float, np.random.Generator]) -> Floats:
     gamma, rng = task
-    return _summaries(grow_alike(shares, gamma, size, rng))
+    return _summaries(grow(gamma, size, rng))
 
 
 def _summaries(edges: Ints) -> Floats:

@@ -1,6 +1,7 @@
 """gamma and b from one snapshot, with no order of the edges."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from graphage.fitting.attachment.order_likelihood import (
     maximise,
 )
 from graphage.fitting.attachment.simulated_gamma import gamma_from_twins
+from graphage.fitting.checks.twins import grow_alike, shares_of_steps
 from graphage.posterior.births.starts import rough_times
 from graphage.posterior.starts import date_levels, nearest_history
 from graphage.posterior.swaps.chain import SwapChain, independent_starts, rules_for
@@ -39,6 +41,11 @@ class SnapshotGamma(NamedTuple):
     gamma: float
     standard_error: float
     method: str
+
+    @classmethod
+    def of(cls, estimate: GammaEstimate, method: str) -> "SnapshotGamma":
+        has_error = estimate.information > _UNINFORMED and not estimate.at_bound
+        return cls(estimate.gamma, estimate.information**-0.5 if has_error else math.nan, method)
 
     @property
     def at_bound(self) -> bool:
@@ -69,9 +76,12 @@ def estimate_gamma(
     guess = min(estimate.gamma, (1 + estimate.gamma) / 2)
     is_condensed = estimate.gamma > 1 + estimate.information**-0.5
     is_small = graph.n_edges <= (30_000 if thorough and not is_condensed else 2000)
-    is_frozen = _has_frozen_births(graph, guess)
-    is_matched = is_frozen and (is_small or _has_long_runs(graph))
-    if is_matched and (matched := gamma_from_twins(graph, estimate, rng, thorough=thorough)):
+    is_frozen = has_frozen_births(graph, guess)
+    matched = None
+    if is_frozen and (is_small or _has_long_runs(graph)):
+        grow = partial(grow_alike, shares_of_steps(graph, estimate.gamma, rng))
+        matched = gamma_from_twins(graph, estimate, grow, rng, thorough=thorough)
+    if matched:
         estimate, method = matched, "matched to simulations"
     elif graph.n_edges <= _SOON_MIXED or (is_small and guess >= _THIN and not is_frozen):
         levels = date_levels(dates, graph.n_edges)
@@ -85,12 +95,10 @@ def estimate_gamma(
         estimate, method = _em_by_births(graph, guess, rng), "stochastic EM on birth times"
     elif not estimate.at_bound:
         estimate = allowing_for_dependence(estimate, estimate_b(graph), rng)
-    has_error = estimate.information > _UNINFORMED and not estimate.at_bound
-    error = estimate.information**-0.5 if has_error else math.nan
-    return SnapshotGamma(estimate.gamma, error, method)
+    return SnapshotGamma.of(estimate, method)
 
 
-def _has_frozen_births(graph: Graph, gamma: float) -> bool:
+def has_frozen_births(graph: Graph, gamma: float) -> bool:
     """Whether swaps move births so slowly that EM would take them as known, on simulations."""
     edges_per_node = graph.n_edges / graph.n_nodes
     is_slow = (gamma < -0.5 and edges_per_node > 1.25) or (gamma < 0.5 and edges_per_node > 8)

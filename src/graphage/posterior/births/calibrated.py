@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphage import parallel
-from graphage.arrays import Flags, Floats
+from graphage.arrays import Flags, Floats, Ints
 from graphage.models.attachment import Attachment
 from graphage.models.directed import DirectedAttachment
 from graphage.posterior.base import Marginals, first_ranks, oldest_node_chances, ranks_of
@@ -43,19 +43,22 @@ class CalibratedPosterior(BirthPosterior):
         start: Flags | None = None,
     ) -> None:
         gamma, steps = _engine_terms(model, graph.n_edges)
-        # The errors do not depend on size, unless there are few nodes.
+        # The errors do not depend on size, unless there are few nodes or a start to grow from.
         has_few_nodes = graph.n_nodes < 0.2 * graph.n_edges
-        size = min(graph.n_edges, _LARGEST_TWIN if has_few_nodes else _TWIN_EDGES)
+        largest = _LARGEST_TWIN if has_few_nodes else _TWIN_EDGES
+        size = min(graph.n_edges, largest) if start is None else graph.n_edges
         n_twins = int(np.clip(_TWIN_EDGES // size, 2, _MOST_TWINS))
         work = max(graph.n_edges, n_twins * size)
         schedule = Schedule.affordable(work, gamma, is_dense=is_dense(graph))
         super().__init__(graph, gamma, rng, schedule=schedule, steps=steps, start=start)
         self._fitted, self._uncorrected = model, self.edges
-        # Where pieces merge, a root says little. Twins have no start, and only one component.
+        self._seed = None if start is None else Graph.of(graph.edges[start]).edges.astype(np.int64)
+        # Where pieces merge, a root says little. Twins have only one root.
         self._has_root = len(graph.roots) > 0 and not model.directed
-        is_like_twins = start is None and not (self._has_root and graph.n_components > 1)
+        is_like_twins = not (self._has_root and graph.n_components > 1)
         # A rooted tree's parents must stay before their children.
-        self._moves_means = is_like_twins and not (self._has_root and graph.is_tree)
+        is_rooted_tree = graph.is_tree and (self._has_root or start is not None)
+        self._moves_means = is_like_twins and not is_rooted_tree
         twins = self._twins(size, n_twins, rng)
         self._twin_nodes = [twin.nodes for twin in twins]
         self._correction = Correction([twin.edges for twin in twins], moves_means=self._moves_means)
@@ -66,7 +69,7 @@ class CalibratedPosterior(BirthPosterior):
 
     def _twins(self, size: int, count: int, rng: np.random.Generator) -> list[_Twin]:
         return parallel.run_each(
-            partial(_date_twin, self._fitted, size, self.schedule, self._has_root),
+            partial(_date_twin, self._fitted, size, self.schedule, self._has_root, self._seed),
             rng.spawn(count),
             description="Calibrating on simulations",
         )
@@ -115,7 +118,8 @@ def _edge_guesses(found: BirthPosterior) -> Guesses:
         one, other = (np.bincount(graph.edges.ravel(), guess.repeat(2))[graph.edges].T) / ends
         leads += [(one + other) / 2 - guess, np.abs(one - other)]
     table = np.array(leads, np.float32)
-    table -= table.mean(axis=1, keepdims=True, dtype=float).astype(np.float32)
+    grown = table if found._model.start is None else table[:, ~found._model.start]
+    table -= grown.mean(axis=1, keepdims=True, dtype=float).astype(np.float32)
     return Guesses(mean, variance, onion, table)
 
 
@@ -135,14 +139,20 @@ def _date_twin(
     size: int,
     schedule: Schedule,
     has_root: bool,
+    seed: Ints | None,
     rng: np.random.Generator,
 ) -> _Twin:
     gamma, steps = _engine_terms(model, size)
-    twin = Graph.of(model.grow(size, rng), np.arange(int(has_root)))
-    found = BirthPosterior(twin, gamma, rng, schedule=schedule, steps=steps)
+    twin = Graph.of(model.grow(size, rng, seed), np.arange(int(has_root)))
+    n_given = 0 if seed is None else len(seed)
+    start = np.arange(size) < n_given
+    found = BirthPosterior(
+        twin, gamma, rng, schedule=schedule, steps=steps, start=start if n_given else None
+    )
     truth = (np.arange(size) + 0.5) / size
     nodes = _node_guesses(found, found.edges, found._inner_nodes())
+    births = first_ranks(twin, truth)[found._model.nodes]
     return _Twin(
-        Cases(truth, _edge_guesses(found)),
-        Cases(first_ranks(twin, truth)[found._model.nodes], nodes),
+        Cases(truth, _edge_guesses(found)).only(~start),
+        Cases(births, nodes).only(births > n_given / size),
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphage.arrays import Floats
+from graphage.arrays import Flags, Floats
 from graphage.posterior.beta import Shares, widening_to_cover
 from graphage.ridge import Ridge
 
@@ -29,6 +29,10 @@ class Cases(NamedTuple):
 
     truth: Floats
     guesses: Guesses
+
+    def only(self, rows: Flags) -> "Cases":
+        """Leave out the other cases."""
+        return Cases(self.truth[rows], Guesses(*(each[..., rows] for each in self.guesses)))
 
     @classmethod
     def joined(cls, parts: "Sequence[Cases]", most: int) -> "Cases":
