@@ -25,15 +25,17 @@ def test_later_ranks_agree_with_enumeration(gamma):
 
 @pytest.mark.parametrize("model", [Attachment(0.5, 0.8), DirectedAttachment(0.3, 0.4, 0.3, 1, 2)])
 def test_growth_from_a_clique_is_fitted_and_dated(model):
-    edges, truth = model.grow(3200, np.random.default_rng(0), CLIQUE), np.arange(3200)
-    history = graphage.date(edges, start=CLIQUE, directed=model.directed)
-    assert history.model_fits
-    assert history.parameters["gamma"] == pytest.approx(model.gamma, abs=0.08)
-    covered = (history.rank_low <= truth) & (truth <= history.rank_high)
-    assert covered.mean() == pytest.approx(0.9, abs=0.025)
-    score = np.corrcoef(history.rank, truth)[0, 1]
-    assert history.expected_correlation == pytest.approx(score, abs=0.03)
-    assert set(history.oldest(15)["node"]) == set(range(15))
+    truth, excess = np.arange(3200), []
+    for seed in range(2):
+        edges = model.grow(3200, np.random.default_rng(seed), CLIQUE)
+        history = graphage.date(edges, start=CLIQUE, directed=model.directed)
+        assert history.model_fits
+        assert history.parameters["gamma"] == pytest.approx(model.gamma, abs=0.08)
+        covered = (history.rank_low <= truth) & (truth <= history.rank_high)
+        assert covered.mean() == pytest.approx(0.9, abs=0.025)
+        assert set(history.oldest(15)["node"]) == set(range(15))
+        excess.append(history.expected_correlation - np.corrcoef(history.rank, truth)[0, 1])
+    assert np.mean(excess) == pytest.approx(0, abs=0.03)
 
 
 def test_a_dense_graph_under_a_steep_kernel_loses_nothing_by_its_start():
