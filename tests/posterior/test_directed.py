@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -12,6 +13,7 @@ from graphage.posterior.births.posterior import BirthPosterior
 from graphage.posterior.starts import date_levels
 from graphage.posterior.steps import PAIR_FIRST, Steps
 from graphage.posterior.swaps.chain import SwapChain, independent_starts, rules_for
+from graphage.posterior.swaps.parameters import StepSampler
 from graphage.posterior.swaps.posterior import SwapPosterior
 from graphage.structure.graph import Graph
 
@@ -67,6 +69,30 @@ def test_the_chain_agrees_with_enumeration(edges, model, known):
     chain = SwapChain(rules, order, 1.0, rng, steps=steps).run(20_000)
     exact = enumerated_means(edges, model, roots, dates)
     assert chain.tally.edges[:, 0] / chain.n_sweeps == pytest.approx(exact, abs=0.08)
+
+
+@pytest.mark.parametrize("n_given", [0, 15])
+def test_parameters_are_drawn_by_the_chance_of_the_history(n_given):
+    rng, model = np.random.default_rng(2), DirectedAttachment(0.2, 0.4, 0.2, 0.3, 3, 0.1, 0.1)
+    edges, first = model.grow(50, rng), max(n_given, 1)
+    history, rows = edges.tolist(), rng.permutation(50)
+    sampler = StepSampler(edges[rows], n_given)
+    shares, per_offset = zip(*(sampler(np.argsort(rows), rng) for _ in range(1500)), strict=True)
+
+    def chance(**changes):
+        changed = replace(model, **changes)
+        return chance_of(history, changed) / chance_of(history[:first], changed)
+
+    blind = np.linspace(0.005, 0.995, 100)
+    nodes_per_edge = (edges.max() + 1) / 50
+    for name, drawn in zip(["delta_out", "delta_in"], np.transpose(per_offset), strict=True):
+        weights = [chance(**{name: share / (1 - share) / nodes_per_edge}) for share in blind]
+        found = np.mean(nodes_per_edge / (nodes_per_edge + drawn))
+        assert found == pytest.approx(np.average(blind, weights=weights), abs=0.02)
+    source, target = edges[first:].T
+    newest = np.maximum.accumulate(edges.max(axis=1))[first - 1 : -1]
+    kinds = (source > newest) + 2 * (target > newest) + ((source > newest) & (source == target))
+    assert np.mean(shares, axis=0) == pytest.approx(np.bincount(kinds) / len(kinds), abs=0.02)
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,11 @@ class Steps(NamedTuple):
     def of(cls, model: DirectedAttachment, n_edges: int) -> "Steps":
         shares = [model.beta, model.alpha, model.gamma, model.xi, model.rho]
         offsets = [model.delta_out, model.delta_in]
-        return cls(np.maximum(shares, _RAREST / n_edges), 1 / np.maximum(offsets, _LEAST_OFFSET))
+        return cls(np.array(shares), 1 / np.maximum(offsets, _LEAST_OFFSET)).floored(n_edges)
+
+    def floored(self, n_edges: int) -> "Steps":
+        """The same, with no kind of step ruled out."""
+        return self._replace(share=np.maximum(self.share, _RAREST / n_edges))
 
     @property
     def are_directed(self) -> bool:

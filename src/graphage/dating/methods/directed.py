@@ -1,5 +1,7 @@
 """The directed model's posterior: exact on a small graph or given dates, else from birth times."""
 
+from functools import partial
+
 import numpy as np
 
 from graphage.dating.certainty import Certainty
@@ -32,12 +34,13 @@ def run(evidence: Evidence, rng: np.random.Generator) -> Dating:
     fitted = model.fitted
     steps = Steps.of(fitted, graph.n_edges)
     is_rough = steps.excess_pairs > _FEW_EXCESS_PAIRS
+    is_small = graph.n_edges <= _SMALL
+    by_swaps = partial(SwapPosterior, steps=steps, redraws_steps=is_small, start=start)
     posterior: Posterior
     if evidence.dates is not None:
-        dates = evidence.dates.bounds
-        posterior = SwapPosterior(graph, 1.0, rng, dates=dates, steps=steps, start=start)
-    elif graph.n_edges <= (5 * _SMALL if is_rough else _SMALL):
-        posterior = SwapPosterior(graph, 1.0, rng, effort=1000, steps=steps, start=start)
+        posterior = by_swaps(graph, 1.0, rng, dates=evidence.dates.bounds)
+    elif is_small or (is_rough and graph.n_edges <= 5 * _SMALL):
+        posterior = by_swaps(graph, 1.0, rng, effort=1000)
     elif is_rough:
         posterior = CalibratedPosterior(graph, fitted, rng, start)
     else:

@@ -19,6 +19,7 @@ from graphage.posterior.starts import (
 )
 from graphage.posterior.steps import UNDIRECTED, Steps
 from graphage.posterior.swaps.moves import Rules, Tally, sweep
+from graphage.posterior.swaps.parameters import StepSampler
 from graphage.posterior.trees import TreePosterior
 from graphage.structure.forest import as_forest
 from graphage.structure.graph import Graph
@@ -27,6 +28,7 @@ from graphage.structure.onion import onion_layers
 _REACH = 2.0
 _THIN = -1.5
 _SOON_FORGOTTEN = 50  # edges; so short a history can start anywhere
+_MOVES_PER_DRAW = 6000  # of the parameters
 _MOVES_PER_CALL = 500_000  # between returns to Python, which lets Ctrl-C through
 
 
@@ -98,6 +100,7 @@ class SwapChain:
     """A chain over ``order``, the edge in each slot. Set ``gamma`` between runs as needed.
 
     Directed ``steps`` take the place of the kernel, and need rules under which pieces may merge.
+    A ``sampler`` redraws them as the chain goes.
     """
 
     rules: Rules
@@ -106,6 +109,7 @@ class SwapChain:
     rng: np.random.Generator
     toward_start: bool = False
     steps: Steps = UNDIRECTED
+    sampler: StepSampler | None = None
     work: int = 0
     n_sweeps: int = field(init=False)
     n_accepted: int = field(init=False)
@@ -126,7 +130,8 @@ class SwapChain:
         """Try ``n_sweeps`` swaps per edge."""
         kernel = kernel_table(self._degrees, 0.0 if self.steps.are_directed else self.gamma)
         reaches = self._reaches(n_sweeps)
-        per_call = max(_MOVES_PER_CALL // len(self.order), 1)
+        n_moves = _MOVES_PER_DRAW if self.sampler else _MOVES_PER_CALL
+        per_call = max(n_moves // len(self.order), 1)
         for first in range(0, n_sweeps, per_call):
             batch = reaches[first : first + per_call]
             accepted, work = sweep(
@@ -141,6 +146,8 @@ class SwapChain:
             )
             self.n_accepted += accepted
             self.work += work
+            if self.sampler:
+                self.steps = self.sampler(self.order, self.rng)
         self.n_sweeps += n_sweeps
         return self
 

@@ -14,6 +14,7 @@ from graphage.posterior.noise import FEWEST_EFFECTIVE_DRAWS, Noise
 from graphage.posterior.starts import date_levels, date_marks
 from graphage.posterior.steps import UNDIRECTED, Steps
 from graphage.posterior.swaps.chain import SwapChain, independent_starts, rules_for
+from graphage.posterior.swaps.parameters import StepSampler
 from graphage.structure.graph import Graph
 
 _NEGLIGIBLE_LOSS = 0.002
@@ -30,7 +31,8 @@ class SwapPosterior(Posterior):
 
     The chains stop when noise costs under 0.2% of the correlation, or after ``effort`` moves per
     edge. ``gamma_error`` is carried into the spread of the ranks. With directed ``steps``, whose
-    kernels are linear, gamma is 1. The edges that ``start`` flags come first, in a fixed order.
+    kernels are linear, gamma is 1; if the chain ``redraws_steps``, they are only its first guess.
+    The edges that ``start`` flags come first, in a fixed order.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class SwapPosterior(Posterior):
         dates: Floats | None = None,
         effort: int = 3000,
         steps: Steps = UNDIRECTED,
+        redraws_steps: bool = False,
         start: Flags | None = None,
     ) -> None:
         self._gamma, self._steps = gamma, steps
@@ -52,8 +55,9 @@ class SwapPosterior(Posterior):
         starts = independent_starts(graph, gamma, len(_GAMMA_OFFSETS), rng, self._levels, steps)
         rules = rules_for(graph, starts[0], self._levels, may_merge=steps.are_directed)
         error = min(gamma_error, _WIDEST_GAMMA_ERROR)
+        sampler = StepSampler(graph.edges, rules.n_given) if redraws_steps else None
         self._chains = [
-            SwapChain(rules, order, gamma + offset * error, stream, steps=steps)
+            SwapChain(rules, order, gamma + offset * error, stream, steps=steps, sampler=sampler)
             for order, offset, stream in zip(starts, _GAMMA_OFFSETS, rng.spawn(4), strict=True)
         ]
         self._has_one_history = graph.n_edges - rules.n_given == 1
