@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from labelled import listed
+from labelled import days, listed
 
 from graphage import InputError
 from graphage.io.time_parsing import parse_times
@@ -25,6 +25,7 @@ def stamp(*fields):
     [
         *["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y"],
         *["%a, %d %b %Y %H:%M:%S GMT", "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M", "%m/%d/%Y %I:%M %p"],
+        *["%d%b%Y", "%d%b%Y:%H:%M:%S", "%Y年%m月%d日", "%a, %d %b %Y %H:%M:%S +0000 (UTC)"],
     ],
 )
 @settings(max_examples=8)
@@ -48,6 +49,8 @@ def test_dates_agree_with_the_standard_library(pattern, moments):
         (["2020-01-01 19:00-0500"], [stamp(2020, 1, 2)]),
         (["2020-01-02", "2020-01-02 00:00:01.5"], [stamp(2020, 1, 2), stamp(2020, 1, 2) + 1.5]),
         (["31-Jan-24", "2-Feb-99"], [stamp(2024, 1, 31), stamp(1999, 2, 2)]),
+        (["Jan 2, 2020", "3 Jan 2020", "14/01/2020", "00/01/1900"],
+         [stamp(2020, 1, 2), stamp(2020, 1, 3), stamp(2020, 1, 14), None]),
         (["1/31/24"], [stamp(2024, 1, 31)]),
         (["03/03/2020"], [stamp(2020, 3, 3)]),
         (["2020-01-02", "missing", "Not collected", "2020.5", "43832"],
@@ -77,6 +80,27 @@ def test_spellings(cells, expected):
 def test_doubtful_times_are_refused(cells, message):
     with pytest.raises(InputError, match=message):
         parse(*cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (["2020m2", "Q3 2021"], {}),
+        (["2020-02", "2021 Q3"], {}),
+        (["Feb-20", "Jul-21 to Sep-21"], {"date_format": "%b-%y"}),
+    ],
+)
+def test_months_and_quarters_are_ranges(cells, options):
+    expected = [("2020-02-01", "2020-02-29"), ("2021-07-01", "2021-09-30")]
+    assert days(parse(*cells, **options).ranges) == expected
+
+
+def test_what_looks_like_a_number_or_a_month_goes_by_its_column(read):
+    months = read("from;to;Datum\na;b;11.2014\nb;c;2.2015\nc;d;NA\n").time_ranges
+    assert days(months[:2]) == [("2014-11-01", "2014-11-30"), ("2015-02-01", "2015-02-28")]
+    assert read("from;to;time\na;b;11.2014\n").times.tolist() == [11.2014]
+    ages = read("from;to;age_mya\na;b;10-12\nb;c;3,25-4,5\n").time_ranges
+    assert ages.tolist() == [[-12, -10], [-4.5, -3.25]]
 
 
 def test_options_settle_doubt():

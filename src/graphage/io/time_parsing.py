@@ -27,7 +27,8 @@ MISSING += ["missing", "unk", "not known", "not available", "\\n", "--", "\u2013
 # What records and sequence databases write for a date that they lack.
 _NO_DATE = (
     r"^(missing\b.*|not [a-z ]+|no (date|data)|n\.?d\.?|n\.a\.?|nk|tbd|pending|undated|asymptomatic"
-    r"|unspecified|restricted access|[0x?]{4}(-[0x?]{2}){2}( 00:00:00)?|[x?]{2,4})$"
+    r"|unspecified|restricted access|[0x?]{4}(-[0x?]{2}){2}( 00:00:00)?|[x?]{2,4}"
+    r"|1900-01-00|(0?0[./]0?1|0?1/0?0)[./]1900)$"  # how Excel shows a date of 0
 )
 _NUMBER = r"^[+-]?(?:[0-9]*|[0-9]{1,3}(?:[., '][0-9]{3})+)(?:[.,][0-9]*)?(?:[eE][+-]?[0-9]+)?$"
 
@@ -195,7 +196,8 @@ def _parse_spelled(
         spans, notes = dates.parse_mixed(ends, written.gather(owner), locate_end, date_format)
         unit = dates.unit_of(spans)
     else:
-        numbers = parse_numbers(ends, locate_end, decimal_comma, "a time")
+        what = "an age" if ages else "a time, unless --date-format describes it"
+        numbers = parse_numbers(ends, locate_end, decimal_comma, what)
         spans, notes = np.column_stack([numbers, numbers]), ()
         unit = "unix" if are_unix_stamps(numbers) else "number"
     bounds = spans[: len(text)]

@@ -23,7 +23,7 @@ from graphage.io.convert import as_network, load
         ("from,to,Weight,n_messages\na,b,2,3.0\nb,c,2,1.0\n", {}, [3, 1]),
         ("from,to,weight\na,b,0.5\nb,c,2\n", {}, None),
         ("from,to,weight\na,b,0.5\nb,c,2\n", {"weight": "weight"}, [0.5, 2]),
-        ("from,to,count\na,b,3\nb,c,0\n", {}, None),
+        ("from,to,weight\na,b,3\nb,c,0\n", {}, None),
         ("from,to,count\na,b,3\n", {"weight": "none"}, None),
         ("case,infector,weight\na,,70\nb,a,80\n", {}, None),
         ('from,to,count\na,b,3\nb,c,"1,200"\n', {}, [3, 1200]),
@@ -39,6 +39,44 @@ def test_weights(read, text, options, weights):
 def test_weights_that_were_asked_for_must_be_positive(read):
     with pytest.raises(InputError, match="line 3, column 'w': '-1'"):
         read("from,to,w\na,b,3\nb,c,-1\n", weight="w")
+
+
+@pytest.mark.parametrize("name", ["Freq", "value"])
+def test_pairs_that_never_met_do_not_become_edges(read, name):
+    counts = nx.to_pandas_adjacency(nx.path_graph("abcd"), dtype=int) * 3
+    text = counts.stack().rename_axis(["Var1", "Var2"]).rename(name).to_csv()
+    with pytest.raises(InputError, match=f"line 2: column '{name}' is 0"):
+        read(text)
+    assert pairs(read(text, weight=name)) == [("a", "b"), ("b", "c"), ("c", "d")]
+    assert read(text, weight="none", directed=True).n_edges == 16
+
+
+def test_a_message_to_several_recipients_is_an_edge_to_each(read):
+    text = 'from,to,day\na,"b, c",1\nb,a,2\nc,"d,a",3\n'
+    assert pairs(read(text)) == [("a", "b"), ("a", "c"), ("b", "a"), ("c", "d"), ("c", "a")]
+    assert read(text).times.tolist() == [1, 1, 2, 3, 3]
+    assert read(text, target="to").n_edges == 3
+    assert read('from,to\n"Lee, A","Kim, B"\nLee,"Lee, A"\n').n_edges == 2
+    assert read('from,to\nAnn,"Leeds, UK"\nBob,"York, UK"\n').n_edges == 2
+
+
+@pytest.mark.parametrize("period", ["2020-01-31,2020-03-01", "1990,1995", "1990,"])
+def test_from_and_to_may_be_a_period(read, period):
+    text = f"person,board,from,to\nAnn,Acme,{period}\n"
+    with pytest.raises(InputError, match="seems to hold times"):
+        read(text)
+    assert pairs(read(text, source="person", target="board", time="from")) == [("Ann", "Acme")]
+
+
+def test_merged_cells_above_a_header_of_twins(read):
+    network = read("Pair,,Evidence\ngene1,gene2,year\nTP53,MDM2,1992\n")
+    assert (pairs(network), network.times.tolist()) == ([("TP53", "MDM2")], [1992])
+
+
+def test_cytoscapes_table_of_edges(read):
+    text = '"SUID","interaction","name"\n"7","pp","p53 (human) 2 (pp) b"\n'
+    text += '"8","interacts with","b (interacts with) c d"\n'
+    assert pairs(read(text)) == [("p53 (human) 2", "b"), ("b", "c d")]
 
 
 def test_two_kinds_of_node_stay_apart(read):

@@ -11,8 +11,12 @@ from graphage.io.documents import ReadOptions, find_name, listed
 from graphage.io.formats.graphs import note_mixed_directions
 from graphage.io.labels import number_integers, number_text
 from graphage.io.tables import line_lists
-from graphage.io.tables.columns.ends import find_ends
-from graphage.io.tables.columns.groups import find_groups, network_from_groups
+from graphage.io.tables.columns.ends import find_ends, with_ends_apart
+from graphage.io.tables.columns.groups import (
+    find_groups,
+    network_from_groups,
+    with_a_row_per_target,
+)
 from graphage.io.tables.columns.times import (
     TimeColumns,
     find_onsets,
@@ -20,7 +24,7 @@ from graphage.io.tables.columns.times import (
     join_date_and_clock,
 )
 from graphage.io.tables.columns.two_mode import are_two_kinds, with_sides_apart
-from graphage.io.tables.columns.weights import find_weights
+from graphage.io.tables.columns.weights import find_weights, without_unmet_pairs
 from graphage.io.tables.headers import Ends, is_value
 from graphage.io.tables.matrices import network_from_matrix
 from graphage.io.tables.stray_rows import (
@@ -32,6 +36,8 @@ from graphage.io.tables.stray_rows import (
 )
 from graphage.io.tables.table import Table, as_labels
 from graphage.network import Network, counted
+
+_NO_VALUE = ["NA", "#N/A", "NULL", "NaN", "nan", "None"]  # as R, Excel, SQL and pandas write it
 
 
 def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool = True) -> Network:
@@ -48,7 +54,10 @@ def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool 
         raise table.error(
             0, "there is one column, and an edge needs two; add the other, or check --separator"
         )
-    ends = find_ends(table, options)
+    ends = find_ends(table := with_ends_apart(table), options)
+    table = with_a_row_per_target(
+        without_unmet_pairs(table, ends, options, notes), ends, options, notes
+    )
     find = find_onsets if ends.is_line_list and not options.bipartite else find_times
     time = find(table, (ends.source, ends.target), options)
     weight, weights = find_weights(table, ends, time.columns, options, notes)
@@ -81,10 +90,10 @@ def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool 
     if not is_line_list:
         if unfilled is not None:
             raise unfilled
-        if labels.dtype == pl.String and (labels == "NA").any():
+        if labels.dtype == pl.String and len(marks := labels.filter(labels.is_in(_NO_VALUE))):
             notes.append(
-                "'NA' is read as a node. If it marks a case with no known source, call the "
-                "columns infector and case."
+                f"{marks[0]!r} is read as a node. If it marks a case with no known source, call "
+                "the columns infector and case; if a missing value, delete its rows."
             )
         if are_two_kinds(origin, names, edges, labels, options.bipartite):
             edges, labels = with_sides_apart(names, edges, labels, notes)

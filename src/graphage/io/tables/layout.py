@@ -79,6 +79,8 @@ def find_layout(document: Document, head: dict[int, Row], *, is_spaced: bool = F
         document.notes.append("Skipped the first line, which counts the rows.")
         lines, rows = lines[1:], rows[1:]
     start = _title_rows(lines, rows) if header is None else header
+    if header is None and _groups_columns(document, rows[start:]):
+        start += 1
     if skipped := start + len(comments):
         document.notes.append(f"Skipped {counted(skipped, 'comment or title line')} at the top.")
     names, *below = rows[start:]
@@ -164,6 +166,14 @@ def _title_rows(lines: list[int], rows: list[Row]) -> int:
     if start <= _MOST_TITLE_ROWS and (is_set_apart or all(map(_is_phrase, rows[:start]))):
         return start
     return 0
+
+
+def _groups_columns(document: Document, rows: list[Row]) -> bool:
+    """Whether the first row has a spreadsheet's merged cells, which span the header below it."""
+    if len(rows) < 3 or all(rows[0][1:]) or not all(rows[1]):
+        return False
+    is_telling = twins(rows[1]) or any(map(names_time, rows[1]))
+    return bool(is_telling) and looks_like_header(rows[1], rows[2:], document.options)
 
 
 def _is_phrase(row: Row) -> bool:

@@ -15,7 +15,10 @@ from graphage.io.time_parsing import (
     parse_ranges,
     parse_times,
 )
-from graphage.io.times.dates import COMPACT, SHEET_DAY_0
+from graphage.io.times.dates import COMPACT, MONTH_DOT_YEAR, SHEET_DAY_0
+
+_DATE_WORDS = {"date", "onset", "month", "datum", "fecha"}
+_DATES_LIKE_NUMBERS = {"%Y%m%d": COMPACT, "%m.%Y": MONTH_DOT_YEAR}
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,14 @@ class Table:
         return f"column {shown(self.header[column]) if self.header[column] else column + 1}"
 
     def filter(self, keep: pl.Series) -> "Table":
+        return self.gather(keep.arg_true())
+
+    def gather(self, rows: pl.Series) -> "Table":
         lines, word = self.lines, self.line_word
         if lines is None:
             lines, word = pl.int_range(len(self), eager=True), "row"
-        columns = [column.filter(keep) for column in self.columns]
-        return replace(self, columns=columns, lines=lines.filter(keep), line_word=word)
+        columns = [column.gather(rows) for column in self.columns]
+        return replace(self, columns=columns, lines=lines.gather(rows), line_word=word)
 
     def times(
         self,
@@ -71,10 +77,11 @@ class Table:
         Unless ``ages`` says, the column's name tells whether its numbers run backwards.
         """
         values, name = self.columns[column], self.header[column]
-        expects_dates = date_format is None and bool({"date", "onset"} & set(words(name)))
+        expects_dates = date_format is None and not _DATE_WORDS.isdisjoint(words(name))
         ends = [values] if latest is None else [values, self.columns[latest]]
-        if expects_dates and all(map(_is_compact, ends)):
-            date_format = "%Y%m%d"
+        for form, pattern in _DATES_LIKE_NUMBERS.items():
+            if expects_dates and all(_all_match(end, pattern) for end in ends):
+                date_format = form
         ages = names_ages(name) if ages is None else ages
         how = (
             lambda row: f"{self.locate(row)}, {self.title(column)}",
@@ -91,17 +98,16 @@ class Table:
         return from_day_numbers(times, self.first_day) if expects_dates else times
 
 
-def _is_compact(values: pl.Series) -> bool:
+def _all_match(values: pl.Series, pattern: str) -> bool:
+    """Whether a column has cells of this form, and no others but missing ones."""
     if values.dtype != pl.String and not values.dtype.is_integer():
         return False
-    parts = (part.cast(pl.String) for part in (values[:9], values))
-    return (
-        all(
-            part.filter(~part.str.contains(COMPACT)).str.to_lowercase().is_in(MISSING).all()
-            for part in parts
-        )
-        and values.cast(pl.String).str.contains(COMPACT).any()
-    )
+    for part in (values[:9], values):  # most columns fail in their first cells
+        text = part.cast(pl.String)
+        matches = text.str.contains(pattern)
+        if not text.filter(~matches).str.to_lowercase().is_in(MISSING).all():
+            return False
+    return matches.any()
 
 
 def as_labels(column: pl.Series) -> pl.Series:

@@ -23,6 +23,18 @@ DATE = (
     rf"(?P<second>[0-9]{{1,2}}|{_MONTH})(?:st|nd|rd|th)?[-/., ]+(?P<third>[0-9]{{1,4}})"
 )
 COMPACT = "^((?:1[89]|20)[0-9]{2})(0[1-9]|1[0-2])([0-3][0-9])$"
+MONTH_DOT_YEAR = r"^(0?[1-9]|1[0-2])\.(1[89]|20)[0-9]{2}$"
+# Forms that become one of the usual ones.
+_RESPELT = {
+    COMPACT: "$1-$2-$3",
+    rf"^([0-9]{{1,2}})({_MONTH})([0-9]{{2,4}})$": "$1 $2 $3",  # Stata and SAS
+    rf"^([0-9]{{1,2}})({_MONTH})([0-9]{{2,4}})[: ]": "$1 $2 $3 ",
+    r"^([0-9]{4})m([0-9]{1,2})$": "$1-$2",
+    r"^([0-9]{4}) ([qw][0-9]{1,2})$": "$1$2",
+    r"^(q[1-4])[ /-]([0-9]{4})$": "$2$1",
+    r"^([0-9]{4})\u{5e74}([0-9]{1,2})\u{6708}([0-9]{1,2})\u{65e5}": "$1-$2-$3",
+    r"([+-][0-9]{4}) \([a-z]+\)$": "$1",  # an email names its zone after the offset
+}
 _MOMENT = (
     rf"^{DATE}(?:[t, ]+(?P<hour>[0-9]{{1,2}}):(?P<minute>[0-9]{{2}})"
     r"(?::(?P<seconds>[0-9]{2}(?:[.,][0-9]+)?))? *(?P<half>am|pm)? *(?:z|utc|gmt)?"
@@ -89,8 +101,16 @@ def _seconds_at(moments: np.ndarray) -> Floats:
 def has_dates(text: pl.Series) -> bool:
     """Whether any cell is a date or a period, rather than a number."""
     text = text.filter(~text.str.contains(r"^[0-9]{1,3}([., ][0-9]{3})*([.,][0-9]+)?$"))
-    text = text.filter(text.cast(pl.Float64, strict=False).is_null()).str.to_lowercase()
+    text = _respelt(text.filter(text.cast(pl.Float64, strict=False).is_null()))
     return text.str.contains(rf"^{DATE}|^[0-9]{{4}}[-/][0-9x]{{2}}\b|^{_MONTH}|{_PERIOD}").any()
+
+
+def _respelt(text: pl.Series) -> pl.Series:
+    text = text.str.to_lowercase()
+    if text.str.contains("|".join(_RESPELT)).any():
+        for form, usual in _RESPELT.items():
+            text = text.str.replace(form, usual)
+    return text
 
 
 def parse_uniform(text: pl.Series, date_format: str | None) -> Floats | None:
@@ -98,7 +118,7 @@ def parse_uniform(text: pl.Series, date_format: str | None) -> Floats | None:
     if date_format is not None:
         moments = with_format(text, date_format)
         is_read = moments.null_count() == text.null_count() and "%y" not in date_format
-        return seconds(moments) if is_read else None
+        return seconds(moments) if is_read and not _is_of_months(date_format) else None
     if not text.str.contains("^[0-9]{4}-").all():
         return None
     for pattern in _ISO_FORMATS:
@@ -113,12 +133,19 @@ def parse_uniform(text: pl.Series, date_format: str | None) -> Floats | None:
     return None
 
 
+def _is_of_months(date_format: str) -> bool:
+    return bool(re.search("%[mbB]", date_format)) and not re.search("%-?[de]", date_format)
+
+
 def with_format(text: pl.Series, date_format: str) -> pl.Series:
     """Read the cells that have the given form, and leave the others null."""
     if "%Y" in date_format:
         text = text.set(~text.str.contains("[0-9]{4}").fill_null(True), None)
+    pattern = date_format.replace(".%f", "%.f")
+    if _is_of_months(date_format):
+        text, pattern = "1 " + text, f"%d {pattern}"
     try:
-        return text.str.to_datetime(date_format.replace(".%f", "%.f"), time_unit="us", strict=False)
+        return text.str.to_datetime(pattern, time_unit="us", strict=False)
     except pl.exceptions.PolarsError:
         raise InputError(f"{date_format!r} is no date format; give one like %d/%m/%Y.") from None
 
@@ -129,8 +156,7 @@ def parse_mixed(
     """Return the first and last day of each date, period, decimal year or day number, and notes."""
     notes: list[str] = []
     if date_format is None:
-        spelled = text.str.to_lowercase().str.replace(COMPACT, "$1-$2-$3")
-        moments, is_short = _parse_spelled(spelled, written, locate)
+        moments, is_short = _parse_spelled(_respelt(text), written, locate)
         problem = "is not a date like the others; correct it, or describe them with --date-format"
     else:
         moments = with_format(text, date_format)
@@ -139,8 +165,10 @@ def parse_mixed(
     if is_short.any():
         moments = _in_one_span(moments, is_short, locate, notes)
     spans = np.column_stack([seconds(moments)] * 2)
+    if date_format is not None and _is_of_months(date_format):
+        spans[:, 1] = seconds(moments.dt.month_end())
     rest = (moments.is_null() & text.is_not_null()).arg_true().to_numpy()
-    others = text.gather(rest).str.to_lowercase()
+    others = _respelt(text.gather(rest))
     spans[rest] = _periods(others)
     numbers = others.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
     is_year = (numbers >= 1000) & (numbers < 2200) & np.isnan(spans[rest, 0])
@@ -223,10 +251,17 @@ def _parse_spelled(
         for name, places in _ORDERS.items()
     }
     is_iso = (parts["first"].str.contains("^[0-9]{4}$")).fill_null(False)
-    readings = {
-        name: readings["%Y/%m/%d"].zip_with(is_iso, times) for name, times in readings.items()
-    }
-    if parts["second"].str.contains("[a-z]").any():  # nobody writes 24-Jan-31 year first
+    month_is_first, month_is_second = (
+        parts[place].str.contains("[a-z]").fill_null(False) for place in ("first", "second")
+    )
+    # A year of four digits, or a month in words, shows the order of its own cell.
+    own = readings["%m/%d/%Y"].zip_with(month_is_first, readings["%d/%m/%Y"])
+    own, is_plain = (
+        readings["%Y/%m/%d"].zip_with(is_iso, own),
+        is_iso | month_is_first | month_is_second,
+    )
+    readings = {name: own.zip_with(is_plain, times) for name, times in readings.items()}
+    if month_is_second.any():  # nobody writes 24-Jan-31 year first
         del readings["%Y/%m/%d"]
     fewest = min(times.null_count() for times in readings.values())
     best, *others = (times for times in readings.values() if times.null_count() == fewest)

@@ -21,6 +21,7 @@ _BARE = [
     r"^([0-9]{4})-([0-9]{4})$",
 ]
 _IN_WORDS = [r"^(?:before|by|until) ()(.+)$", r"^(?:after|since) (.+)()$"]
+_OF_AGES = [r"^([0-9][0-9.,]*)-([0-9][0-9.,]*)$"]  # in other columns, this is a month or a day
 # With one slash, these are a month, or a day and a month.
 _NO_RANGE = r"^([0-9]{4}/[0-9]{1,2}|(0?[1-9]|1[0-2]|[a-z]+)/[0-9]{4}|[0-9]+/[a-z]+)$"
 _DAY_AND_MONTH = r"^(0?[1-9]|[12][0-9]|3[01])/(0?[1-9]|[12][0-9]|3[01])$"
@@ -41,7 +42,9 @@ def split(
     is_whole = text.str.contains(f"(?i){_NO_RANGE}") | text.str.contains(_DAY_AND_MONTH).all()
     if date_format is not None:
         is_whole |= with_format(text, date_format).is_not_null()
-    patterns = [f"(?i){pattern}" for pattern in _BRACKETED + _BARE + ([] if ages else _IN_WORDS)]
+    patterns = [
+        f"(?i){pattern}" for pattern in _BRACKETED + _BARE + (_OF_AGES if ages else _IN_WORDS)
+    ]
     is_range = text.str.contains("|".join(patterns)).fill_null(False) & ~is_whole.fill_null(False)
     rows = is_range.arg_true()
     cells, ends = text.gather(rows), [text.clone(), text.clear(len(text))]

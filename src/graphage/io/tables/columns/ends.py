@@ -4,13 +4,38 @@ from dataclasses import replace
 
 import polars as pl
 
-from graphage.io.documents import ReadOptions
+from graphage.errors import InputError
+from graphage.io.documents import ReadOptions, find_name
 from graphage.io.tables.columns.times import holds_times
-from graphage.io.tables.headers import Ends, are_automatic, choose_ends, is_value, twins
+from graphage.io.tables.headers import (
+    Ends,
+    are_automatic,
+    choose_ends,
+    is_value,
+    names_ends_by_role,
+    twins,
+)
 from graphage.io.tables.table import Table, as_labels
 from graphage.io.time_parsing import MISSING
 
 _ARROWS = ["->", "-->", "--", "=>", "<->", "pp", "pd"]
+
+
+def with_ends_apart(table: Table) -> Table:
+    """Cytoscape's table of edges has the nodes only in each edge's name: ``a (pp) b``."""
+    at, kind_at = (find_name(name, table.header) for name in ("name", "interaction"))
+    if at is None or kind_at is None or names_ends_by_role(table.header):
+        return table
+    name, kind = (as_labels(table.columns[each]).cast(pl.String) for each in (at, kind_at))
+    parts = name.str.split(" (" + kind + ") ")
+    source, target = parts.list.first(), parts.list.last()
+    if not (parts.list.len() == 2).all(ignore_nulls=False):
+        return table
+    return replace(
+        table,
+        names=[*table.header[:at], "source", "target", *table.header[at + 1 :]],
+        columns=[*table.columns[:at], source, target, *table.columns[at + 1 :]],
+    )
 
 
 def find_ends(table: Table, options: ReadOptions) -> Ends:
@@ -19,6 +44,11 @@ def find_ends(table: Table, options: ReadOptions) -> Ends:
     if are_automatic(names) and options.source not in names and options.target not in names:
         names = [""] * len(names)
     ends = choose_ends(table.origin, names, options)
+    if options.source is None and _are_a_period(table, ends):
+        raise InputError(
+            f"{table.origin}: {table.title(ends.source)} seems to hold times; name the nodes with "
+            f"--source and --target, and give --time {names[ends.source]}."
+        )
     if ends.is_line_list and options.target is None:
         return replace(ends, target=_column_of_cases(table, ends))
     pairs = [Ends(*pair) for pair in twins(names)]
@@ -35,6 +65,17 @@ def find_ends(table: Table, options: ReadOptions) -> Ends:
             0, "the first column holds times; say so with --time 1, or give --source and --target"
         )
     return ends if ends != Ends(0, 1) else _ends_without_header(table)
+
+
+def _are_a_period(table: Table, ends: Ends) -> bool:
+    """Beside two other columns, from and to may say how long a tie lasted."""
+    if len(table.columns) < 4 or table.header[ends.source].lower() not in ("from", "start"):
+        return False
+    starts = as_labels(table.columns[ends.source].head(1000)).cast(pl.String).drop_nulls()
+    if (numbers := starts.cast(pl.Float64, strict=False)).has_nulls():
+        return holds_times(starts)
+    stops = as_labels(table.columns[ends.target].head(1000)).cast(pl.Float64, strict=False)
+    return len(starts) > 0 and pl.concat([numbers, stops]).is_between(1800, 2100).all()
 
 
 def _ends_without_header(table: Table) -> Ends:

@@ -11,11 +11,12 @@ from graphage.io import limits
 from graphage.io.documents import ReadOptions, shown
 from graphage.io.labels import number_text
 from graphage.io.tables.columns.times import find_times
-from graphage.io.tables.headers import find_column, names_ends_by_role, names_group
+from graphage.io.tables.headers import Ends, find_column, names_ends_by_role, names_group, words
 from graphage.io.tables.table import Table, as_labels
 from graphage.network import Network, counted
 
 _BETWEEN = r"[;|,]| and | & "
+_MAY_BE_SEVERAL = {"to", "recipient", "recipients", "receiver", "receivers", "cited", "references"}
 
 
 def find_groups(table: Table, options: ReadOptions) -> int | None:
@@ -34,6 +35,36 @@ def find_groups(table: Table, options: ReadOptions) -> int | None:
             "choose one with --groups."
         )
     return found[0]
+
+
+def with_a_row_per_target(
+    table: Table, ends: Ends, options: ReadOptions, notes: list[str]
+) -> Table:
+    """Repeat the row of a message to several recipients, or of a paper with several references."""
+    target = table.columns[ends.target]
+    may_list = not _MAY_BE_SEVERAL.isdisjoint(words(table.header[ends.target]))
+    if not may_list or ends.is_line_list or options.target is not None or target.dtype != pl.String:
+        return table
+    source = as_labels(table.columns[ends.source]).cast(pl.String)
+    for mark in ";|,":
+        is_list = target.str.contains(mark, literal=True)
+        # A mark that stands in the sources too is part of the names.
+        if not is_list.any() or source.str.contains(mark, literal=True).any():
+            continue
+        name = pl.element().str.strip_chars()
+        parts = target.str.split(mark).list.eval(name.filter(name != ""))
+        is_node = pl.element().is_in(pl.concat([source, target]).implode())
+        if 2 * parts.filter(is_list).list.eval(is_node).list.any().sum() < is_list.sum():
+            continue
+        rows = pl.DataFrame({"target": parts}).with_row_index().explode("target")
+        notes.append(
+            f"In {counted(int(is_list.sum()), 'row')}, {table.title(ends.target)} lists several "
+            "nodes, and each has an edge; naming it with --target keeps its cells whole."
+        )
+        table = table.gather(rows["index"])
+        table.columns[ends.target] = rows["target"]
+        break
+    return table
 
 
 def network_from_groups(table: Table, at: int, options: ReadOptions, notes: list[str]) -> Network:

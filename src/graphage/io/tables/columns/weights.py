@@ -8,10 +8,11 @@ import polars as pl
 
 from graphage.arrays import Floats
 from graphage.errors import InputError
-from graphage.io.documents import ReadOptions, shown
+from graphage.io.documents import ReadOptions, find_name, shown
 from graphage.io.tables.headers import Ends, find_column, words
-from graphage.io.tables.table import Table
+from graphage.io.tables.table import Table, as_labels
 from graphage.io.time_parsing import parse_numbers
+from graphage.network import counted
 
 _MEETINGS = (
     "(contact|message|call|email|mail|interaction|meeting|paper|visit|edge|link|event|mention"
@@ -22,6 +23,38 @@ _NAMES = [
     rf"({_MEETINGS} )?(counts?|freq|frequency|multiplicity)|(n|num|number|no)( of)? {_MEETINGS}|n",
     r"(edge )?weights?|w|wt",
 ]
+_ZEROS = ["0", "0.0", "0,0", "0.00", "0,00"]
+
+
+def without_unmet_pairs(table: Table, ends: Ends, options: ReadOptions, notes: list[str]) -> Table:
+    """Leave out the rows whose weight is 0, as in R's table() or a matrix in its long form.
+
+    Raises InputError if the column was not named, since such rows may be edges all the same.
+    """
+    if not options.wants_weights or ends.is_line_list:
+        return table
+    asked = None if options.weight is None else find_name(options.weight, table.header)
+    for at, column in enumerate(table.columns):
+        name = " ".join(words(table.header[at]))
+        is_count = re.fullmatch(_NAMES[0], name) is not None
+        may_weigh = is_count or re.fullmatch(f"{_NAMES[1]}|value", name) is not None
+        is_chosen = may_weigh if options.weight is None else at == asked
+        if not is_chosen or at in (ends.source, ends.target):
+            continue
+        is_zero = as_labels(column).cast(pl.String).is_in(_ZEROS).fill_null(False)
+        if not (n_zeros := int(is_zero.sum())) or n_zeros == len(table):
+            continue
+        if at == asked:
+            notes.append(f"Left out {counted(n_zeros, 'row')} with a weight of 0.")
+            return table.filter(~is_zero)
+        if is_count or 2 * n_zeros > len(table):
+            raise table.error(
+                is_zero.arg_true()[0],
+                f"{table.title(at)} is 0. If such pairs never met, give --weight "
+                f"{shown(table.header[at])}, which leaves them out; if every row is an edge, "
+                "--weight none",
+            )
+    return table
 
 
 def find_weights(
