@@ -106,6 +106,7 @@ def test_a_graph_is_a_table_of_its_nodes(tmp_path, suffix):
         (source := tmp_path / "graph.json").write_text(json.dumps(nx.node_link_data(graph)))
     elif suffix:
         getattr(nx, f"write_{suffix}")(graph, source := tmp_path / f"graph.{suffix}")
+    assert "Not used: the nodes' 'club', 'size'" in said(load(source))
     network = load(PATH, node_data=source, node_times=source, node_time_column="size")
     assert network.node_data.select("club", "size").rows() == [("x", 4), (None, None), ("y", 5)]
     assert node_times(network) == {"a": 4, "c": 5}

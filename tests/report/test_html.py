@@ -210,6 +210,7 @@ def test_a_picture_that_cannot_be_drawn_is_left_out_with_the_reason(written):
         ("date outbreak.csv --method exact --gamma 1", "grew from its root, “case089”"),
         ("fit messages.csv --directed --window 7d", "Angular density"),
         ("fit network_truth.csv --no-check", "New edges favour nodes"),
+        ("tail network.csv", "Hill plot"),
         ("evaluate network_truth.csv --method degree", "Estimated against true order"),
         ("changes messages.csv", "changed once, on 2023-04-20"),
     ],

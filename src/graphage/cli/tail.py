@@ -1,8 +1,8 @@
 """The ``tail`` command."""
 
-from graphage.cli.options import NO_INPUT, Input, Json, Output, Switch
+from graphage.cli.options import NO_INPUT, Input, Json, Output, Report, Switch
 from graphage.cli.output import check_outputs, emit_json, emit_table, say
-from graphage.io.destinations import TABLE_SUFFIXES
+from graphage.io.destinations import REPORT_SUFFIXES, TABLE_SUFFIXES
 
 
 def tail(
@@ -16,6 +16,7 @@ def tail(
     hill_plot: Switch = False,
     seed: int = 0,
     output: Output = None,
+    report: Report = None,
     json: Json = False,
 ) -> None:
     """Fit and test a power law for a network's largest degrees, or for a file of values.
@@ -39,10 +40,12 @@ def tail(
     """
     import graphage
 
-    check_outputs((output, TABLE_SUFFIXES), inputs=data.files)
+    check_outputs((output, TABLE_SUFFIXES), (report, REPORT_SUFFIXES), inputs=data.files)
     loaded = data.load_values_or_network(column=column, frequencies=frequencies)
     found = graphage.tail(loaded, degree=degree, method=method, minimum=minimum, seed=seed)
     say(found.summary())
+    if report is not None:
+        found.report(report, title=data.file.name)
     if json:
         emit_json(found.to_dict() | ({"hill_plot": found.hill_plot} if hill_plot else {}))
     if output is not None or not json:

@@ -125,7 +125,10 @@ def date(
         from graphage.posterior.smc.posterior import SmcOptions
 
         if name not in {field.name for field in fields(SmcOptions)}:
-            raise InputError(f"{name} is not an option of date; help(graphage.date) lists them.")
+            raise InputError(
+                f"{name} is not an option of date; help(graphage.date) lists them, and those for "
+                "reading a table belong to graphage.read."
+            )
         if method != "smc":
             raise InputError(f"{name} is an option of method 'smc', not of {method!r}.")
     if direction != "auto" and method not in ("auto", "acyclic"):

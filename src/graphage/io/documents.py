@@ -226,7 +226,9 @@ def refuse_cells(wrong: "pl.Series", cells: "pl.Series", locate: Locate, problem
 def _fetch(path: PathLike | IO[bytes] | IO[str]) -> tuple[str, bytes]:
     if not isinstance(path, str | os.PathLike):
         if not hasattr(path, "read"):
-            raise InputError(f"Expected the path of a file, not {type(path).__name__}.")
+            raise InputError(
+                f"Expected a path, a file, a frame or a graph, not {type(path).__name__}."
+            )
         content = path.read()
         name = str(getattr(path, "name", "the input"))
         if isinstance(getattr(path, "name", None), str):

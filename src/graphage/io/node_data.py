@@ -91,6 +91,8 @@ def node_table(source: Any, origin: str, options: ReadOptions) -> Table | None:
     ):
         table = _attributes(read_document(document, format), document.name)
         return replace(table, lines=table.columns[0], line_word="node")
+    if format in ("newick", "nexus", "pajek", "mtx"):
+        raise InputError(f"{document.name} is a network; give a table with a row for each node.")
     return read_columns(document)
 
 

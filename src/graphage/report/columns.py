@@ -25,7 +25,7 @@ _MEANINGS = {
     "parent": "the node above it in the tree",
     "weight": "how often the pair met",
     "correlation": "between the estimated and the true order: 1 is perfect, and 0 is chance",
-    "pairwise_accuracy": "the share of pairs of edges put in the right order; guessing gets 0.5",
+    "pairwise_accuracy": "the share of pairs put in the right order; guessing gets 0.5",
     "coverage": "the share of true ranks inside their 90% intervals",
     "expected_correlation": "what the method promised before it saw the truth",
     "ran": "the method that did the work",

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.axes import Axes
 
-    from graphage.dating.evaluation.evaluate import Evaluation
+    from graphage.dating.evaluation.result import Evaluation
 
 _MOST_POINTS = 2500
 _N_BINS = 20
@@ -25,13 +25,13 @@ def order(evaluation: "Evaluation", ax: "Axes", *, method: str | None = None) ->
     """Draw the estimated rank of each hidden edge against its true rank."""
     method = next(iter(evaluation.histories)) if method is None else method
     require_choice("method", method, evaluation.histories)
-    history = evaluation.histories[method]
-    truth, estimate = evaluation.true_rank[evaluation.hidden], history.rank[evaluation.hidden]
+    hidden, label = evaluation.hidden, f"hidden {evaluation.subject}"
+    truth, estimate = evaluation.true_rank[hidden], evaluation.estimates[method][hidden]
     # The edges were shuffled for the methods, so the first are a random sample.
     count = min(len(truth), _MOST_POINTS)
     look = {"ms": np.clip(70 / count**0.5, 2.2, 5), "alpha": 0.4 if count > 200 else 0.8, "mew": 0}
-    ax.plot(truth[:count], estimate[:count], "o", color=BLUE, label="hidden edge", **look)
-    last = history.network.n_edges - 1
+    ax.plot(truth[:count], estimate[:count], "o", color=BLUE, label=label, **look)
+    last = int(np.isfinite(evaluation.estimates[method]).sum()) - 1
     ax.plot([0, last], [0, last], color=GREY, lw=1, ls="--", label="perfect")
     if len(truth) >= 10 * _N_BINS:
         bins = (truth * _N_BINS / (last + 1)).astype(np.int64)
@@ -71,8 +71,7 @@ def page(evaluation: "Evaluation", **_: object) -> Page:
     """How much of the order was recovered, and whether the error bars were honest."""
     table = _best_first(evaluation)
     best = table.row(0, named=True)
-    n_hidden = int(evaluation.hidden.sum())
-    n_shown = int(np.isfinite(evaluation.true_rank).sum()) - n_hidden
+    n_hidden, n_shown = int(evaluation.hidden.sum()), evaluation.n_shown
     sampled = f" A sample of {_MOST_POINTS:,} is drawn." * (n_hidden > _MOST_POINTS)
     return Page(
         subject="Test on hidden dates",
@@ -80,14 +79,14 @@ def page(evaluation: "Evaluation", **_: object) -> Page:
         f"correlation of {best['correlation']:.2f} with the true order.",
         finding=[
             *_margins(table),
-            f"The dates of {counted(n_hidden, 'edge')} were hidden, and "
+            f"The dates of {counted(n_hidden, evaluation.subject)} were hidden, and "
             f"{f'{n_shown:,}' if n_shown else 'none'} left in view.",
             f"Method {best['method']} put {percent(best['pairwise_accuracy'])} of their pairs in "
             "the right order; guessing gets 50%.",
         ],
         trust=_trust(evaluation),
         table=table.with_columns(column.round(3) for column in table if column.dtype.is_float()),
-        table_title="Scores on the hidden edges, best first",
+        table_title=f"Scores on the hidden {evaluation.subject}s, best first",
         pictures=[
             Picture(
                 "Estimated against true order",
@@ -125,17 +124,14 @@ def _margins(table: "pl.DataFrame") -> list[str]:
 
 
 def _trust(evaluation: "Evaluation") -> Trust:
-    first, history = evaluation.scores.row(0, named=True), evaluation.history
-    name = first["method"]
-    if np.ptp(evaluation.true_rank[evaluation.hidden]) == 0:
-        return Trust("bad", "The hidden edges all have one date, so there was no order to recover.")
+    first, doubt = evaluation.scores.row(0, named=True), evaluation.history.no_certainty
+    if not evaluation.has_order:
+        return Trust("bad", "The hidden dates are all the same, so there was no order to recover.")
     if first["coverage"] is None:
-        return Trust(
-            "caution", f"Method {name} claimed no error bars.", [str(history.no_certainty)]
-        )
+        return Trust("caution", evaluation.on_intervals(), [doubt] if doubt else [])
     promised = first["expected_correlation"]
     return Trust(
         "good" if first["coverage"] >= 0.8 else "bad",
-        f"The 90% intervals of method {name} held {percent(first['coverage'])} of the true ranks.",
+        evaluation.on_intervals(),
         [] if promised is None else [f"The method had promised a correlation of {promised:.2f}."],
     )

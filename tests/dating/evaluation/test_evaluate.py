@@ -3,8 +3,9 @@ from dataclasses import replace
 
 import grown
 import numpy as np
+import polars as pl
 import pytest
-from scipy.stats import rankdata
+from scipy.stats import rankdata, spearmanr
 
 import graphage
 from graphage.cli import main
@@ -111,3 +112,20 @@ def test_the_promise_is_for_the_edges_that_are_scored():
     row = found.scores.row(0, named=True)
     assert row["correlation"] < found.history.expected_correlation - 0.3
     assert row["expected_correlation"] == pytest.approx(row["correlation"], abs=0.06)
+
+
+def test_dates_of_nodes_are_scored_on_the_nodes(tmp_path):
+    edges = graphage.simulate(graphage.Attachment(0.5, 0.4), edges=400, seed=1).edges
+    n_nodes = edges.max() + 1
+    periods = {node: node // 10 for node in range(1, n_nodes)}
+    found = graphage.evaluate(edges, node_times=periods, known=0.3, methods=["auto", "degree"])
+    labels = found.history.network.labels[found.hidden]
+    assert (found.subject, len(labels)) == ("node", round(0.7 * (n_nodes - 1)))
+    assert np.isnan(found.history.network.node_times[found.hidden]).all()
+    nodes = found.history.nodes.filter(pl.col("node").is_in(labels))
+    truth, row = nodes["node"].to_numpy() // 10, found.scores.row(0, named=True)
+    assert row["correlation"] == pytest.approx(spearmanr(nodes["rank"], truth)[0], abs=0.02)
+    covered = (nodes["time_low"] <= pl.Series(truth)) & (nodes["time_high"] >= pl.Series(truth))
+    assert row["coverage"] == pytest.approx(covered.mean())
+    found.report(tmp_path / "nodes.html")
+    assert "of the true dates" in (tmp_path / "nodes.html").read_text("utf-8")

@@ -21,6 +21,7 @@ from graphage.network import Network, label_array
 
 # A person's birth_date or school year is not when the node joined, so those must be asked for.
 _ARRIVAL_WORDS = {"date", "time", "timestamp", "onset", "of", "ago", "num", "start", "created"}
+_NAMES = ("id", "key", "label", "name")
 _SPELL_NAMES = ("start", "start time", "time", "timestamp")
 _FROM_SPELLS = "Each {} is dated by the start of its earliest spell."
 
@@ -59,6 +60,9 @@ def graph_network(
     def table_of(*names: str) -> Table:
         return Table(origin, list(names), [as_column(values_of(name)) for name in names], places)
 
+    if unused := [name for name in on_nodes if name not in _NAMES and not names_time(name)]:
+        note = f"Not used: the nodes' {listed(unused, 5)}. To keep them, give the same graph as"
+        network = replace(network, notes=(f"{note} --node-data (node_data=).",))
     network = _weigh(origin, network, attributes, table_of, options)
     if not options.wants_times:
         return network
