@@ -39,7 +39,7 @@ _READERS = {
     "json": "formats.json_files.read_json",
 }
 # These have no way to say that an edge has no direction, so some list it twice.
-_ROW_FORMATS = {"table", "adjlist", "matrix", "xlsx", "parquet"}
+_ROW_FORMATS = {"table", "adjlist", "xlsx", "parquet"}
 _TABLES = {
     "xlsx": "tables.binary.workbook_table",
     "parquet": "tables.binary.parquet_table",

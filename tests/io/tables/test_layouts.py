@@ -56,6 +56,8 @@ def test_a_message_to_several_recipients_is_an_edge_to_each(read):
     assert pairs(read(text)) == [("a", "b"), ("a", "c"), ("b", "a"), ("c", "d"), ("c", "a")]
     assert read(text).times.tolist() == [1, 1, 2, 3, 3]
     assert read(text, target="to").n_edges == 3
+    with pytest.raises(InputError, match="line 5: column 'to' is empty"):
+        read(text + 'd,",",4\n')
     assert read('from,to\n"Lee, A","Kim, B"\nLee,"Lee, A"\n').n_edges == 2
     assert read('from,to\nAnn,"Leeds, UK"\nBob,"York, UK"\n').n_edges == 2
 

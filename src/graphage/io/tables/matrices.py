@@ -9,6 +9,8 @@ from graphage.arrays import Floats
 from graphage.errors import InputError
 from graphage.io import limits
 from graphage.io.documents import ReadOptions, listed
+from graphage.io.formats.graphs import with_counts
+from graphage.io.formats.matrices import matrix_network
 from graphage.io.tables.headers import are_automatic, is_value, names_ends_by_role, names_time
 from graphage.io.tables.table import Table, as_labels
 from graphage.io.time_parsing import MISSING
@@ -189,20 +191,13 @@ def _network(
     cells: Floats, rows: Names, columns: Names, is_square: bool, options: ReadOptions
 ) -> Network:
     edges, values = np.argwhere(cells), cells[cells != 0]
-    are_counts = (values == np.round(values)).all() and values.max(initial=0) > 1
-    is_weighted = options.wants_weights and (values > 0).all()
-    is_weighted = is_weighted and (are_counts or options.weight is not None)
-    notes = [
+    note = (
         f"Read as an {'adjacency' if is_square else 'incidence'} matrix: each cell that is not 0 "
-        f"is an edge from its row to its column{', with that weight' if is_weighted else ''}."
-    ]
-    directed = False
+        "is an edge from its row to its column."
+    )
     if is_square:
         labels = pl.Series(rows or columns or list(map(str, range(len(cells)))))
-        if np.tril(cells, -1).any() and np.triu(cells, 1).any():
-            directed = not np.array_equal(cells, cells.T)
-        else:
-            notes.append("It fills one triangle, so edges have no direction unless --directed.")
+        network = matrix_network(edges, values, labels.to_numpy(), options)
     else:
         left, right = (
             pl.Series(names or list(map(str, range(count))))
@@ -210,6 +205,6 @@ def _network(
         )
         if left.is_in(right.implode()).any():
             left, right = "row " + left, "column " + right
-        labels, edges = pl.concat([left, right]), edges + np.array([0, len(left)])
-    weights = values if is_weighted else None
-    return Network(edges, labels.to_numpy(), directed=directed, notes=tuple(notes), weights=weights)
+        two_mode = Network(edges + np.array([0, len(left)]), pl.concat([left, right]).to_numpy())
+        network = with_counts(two_mode, values, "entries", options)
+    return replace(network, notes=(note, *network.notes))

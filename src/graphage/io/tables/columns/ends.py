@@ -71,11 +71,11 @@ def _are_a_period(table: Table, ends: Ends) -> bool:
     """Beside two other columns, from and to may say how long a tie lasted."""
     if len(table.columns) < 4 or table.header[ends.source].lower() not in ("from", "start"):
         return False
-    starts = as_labels(table.columns[ends.source].head(1000)).cast(pl.String).drop_nulls()
-    if (numbers := starts.cast(pl.Float64, strict=False)).has_nulls():
-        return holds_times(starts)
-    stops = as_labels(table.columns[ends.target].head(1000)).cast(pl.Float64, strict=False)
-    return len(starts) > 0 and pl.concat([numbers, stops]).is_between(1800, 2100).all()
+    cells = [as_labels(table.columns[end].head(1000)) for end in (ends.source, ends.target)]
+    starts, stops = (each.cast(pl.Float64, strict=False) for each in cells)
+    if not starts.count():
+        return holds_times(cells[0])
+    return pl.concat([starts, stops]).is_between(1800, 2100).all() and (starts <= stops).all()
 
 
 def _ends_without_header(table: Table) -> Ends:

@@ -56,7 +56,8 @@ def with_a_row_per_target(
         is_node = pl.element().is_in(pl.concat([source, target]).implode())
         if 2 * parts.filter(is_list).list.eval(is_node).list.any().sum() < is_list.sum():
             continue
-        rows = pl.DataFrame({"target": parts}).with_row_index().explode("target")
+        lists = pl.DataFrame({"target": parts}).with_row_index()
+        rows = lists.explode("target", empty_as_null=True)
         notes.append(
             f"In {counted(int(is_list.sum()), 'row')}, {table.title(ends.target)} lists several "
             "nodes, and each has an edge; naming it with --target keeps its cells whole."
@@ -91,7 +92,7 @@ def join_members(origin: str, groups: pl.Series, options: ReadOptions) -> tuple[
     sizes = groups.list.len().fill_null(0).to_numpy().astype(np.int64)
     if not sizes.any():
         raise InputError(f"{origin} names no member of any group; check --groups.")
-    members = groups.filter(sizes > 0).explode()
+    members = groups.filter(sizes > 0).explode(empty_as_null=True)
     numbered, labels = number_text(members, members)
     node, group = numbered[:, 0], np.repeat(np.arange(len(sizes)), sizes)
     if options.bipartite:
@@ -130,7 +131,7 @@ def _members(table: Table, at: int) -> pl.Series:
         if text.str.contains(mark, literal=True).any():
             return text.str.split(mark)
     by_and = text.str.replace_all(" & ", " and ").str.split(" and ")
-    has_one_comma = by_and.explode().str.count_matches(",") == 1
+    has_one_comma = by_and.explode(empty_as_null=True).str.count_matches(",") == 1
     if (by_and.list.len() > 1).any() and has_one_comma.all():  # as in BibTeX: Lee, A and Kim, B
         return by_and
     parts = text.str.replace_all(",? (and|&) ", ",").str.split(",")

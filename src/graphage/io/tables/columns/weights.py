@@ -33,13 +33,15 @@ def without_unmet_pairs(table: Table, ends: Ends, options: ReadOptions, notes: l
     """
     if not options.wants_weights or ends.is_line_list:
         return table
-    asked = None if options.weight is None else find_name(options.weight, table.header)
+    asked, time = (
+        find_name(each, table.header) if each else None for each in (options.weight, options.time)
+    )
     for at, column in enumerate(table.columns):
         name = " ".join(words(table.header[at]))
         is_count = re.fullmatch(_NAMES[0], name) is not None
         may_weigh = is_count or re.fullmatch(f"{_NAMES[1]}|value", name) is not None
         is_chosen = may_weigh if options.weight is None else at == asked
-        if not is_chosen or at in (ends.source, ends.target):
+        if not is_chosen or at in (ends.source, ends.target, time):
             continue
         is_zero = as_labels(column).cast(pl.String).is_in(_ZEROS).fill_null(False)
         if not (n_zeros := int(is_zero.sum())) or n_zeros == len(table):
