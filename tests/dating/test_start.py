@@ -57,6 +57,25 @@ def test_a_start_that_the_data_lacks_is_added_last(method):
     assert history.rank[:3].min() >= 2
 
 
+def test_only_the_edges_that_have_vanished_are_added():
+    edges, start = parse("0-1 1-2 2-3 3-4"), [(1, 0), (0, 9), (1, 2)]
+    given = {"weights": [4, 3, 2, 2], "node_data": {1: "x"}, "node_times": {3: 5, 4: 6}}
+    history = graphage.date(edges, start=start, method="pretrained", **given)
+    assert history.edges.select("source", "target", "weight").rows()[3:] == [(3, 4, 2), (0, 9, 1)]
+    assert history.rank[[0, 1, 4]].tolist() == [1, 1, 1]
+    assert history.nodes.drop_nulls("value")["node"].to_list() == [1]
+
+
+def test_a_date_does_not_double_the_starting_edges():
+    edges = parse("0-1 1-2 2-3 3-4 0-5")
+    times = [(0, 10), (0, 1), (0, 1), (2, 2), (3, 3)]
+    assert graphage.date(edges, start=edges[:3], times=times).rank.tolist() == [1, 1, 1, 3, 4]
+    with pytest.raises(InputError, match="from '0' to '1' is dated after"):
+        graphage.date(edges, start=edges[:3], times=[91, 0, 0, 2, 3])
+    log = np.vstack([edges[3:], edges])  # later messages, among the founders too
+    assert graphage.date(log, start=edges[:3], times=range(7)).network.n_edges == 10
+
+
 def test_dates_and_a_start_hold_together():
     edges = parse("0-1 1-2 2-0 2-3 0-4 4-5 1-6")
     history = graphage.date(edges, start=edges[:3], times=[np.nan] * 3 + [5, 2, np.nan, np.nan])
@@ -69,7 +88,6 @@ def test_dates_and_a_start_hold_together():
     [
         ({"start": [(0, 1), (1, 2), (2, 3)]}, "no growth"),
         ({"start": [(0, 1)], "root": 3}, "not in the starting network"),
-        ({"start": [(0, 9)], "weights": [1, 2, 3]}, "add those edges"),
         ({"start": [(0, 1)], "method": "exact"}, "no starting network"),
     ],
 )

@@ -89,7 +89,9 @@ def fit(
     network, in_start = ranges_as_ties(network), None
     if start is not None:
         one_way = network.directed if model == "general" else use_directed
-        network, in_start = include_start(network, as_network(start), directed=one_way)
+        network, in_start = include_start(
+            network, as_network(start, directed=one_way), directed=one_way
+        )
     if model == "general":
         from graphage.fitting.general_fit import fit_general
 

@@ -9,87 +9,109 @@ import numpy as np
 from graphage.arrays import Flags, Floats, Ints
 from graphage.errors import InputError
 from graphage.moments import middles
-from graphage.network import Network, label_array
+from graphage.network import Network, counted, label_array
 
 
 def append_start(network: Network, start: Network) -> tuple[Network, Flags]:
-    """As ``include_start``, but the data's rows keep their numbers, and all that they carry.
+    """Return the whole network, with any added edges last, and a flag on each row of ``start``.
 
-    Raises InputError if there is no growth, or if added edges would lack what the rest have.
+    Raises InputError if there is no growth.
     """
-    whole, in_start = include_start(network, start, directed=network.directed)
+    whole, in_start = _joined(network, start, network.directed)
     if in_start.all():
         raise InputError("The starting network is the whole network; there is no growth to date.")
-    if not (n_added := whole.n_edges - network.n_edges):
-        return replace(network, notes=whole.notes), in_start
-    carried = ("node_times", "lengths", "weights", "alternatives", "node_data")
-    if lacking := [name for name in carried if getattr(network, name) is not None]:
-        raise InputError(
-            f"The data does not begin with the starting edges, and has {lacking[0]} that they "
-            "would lack; add those edges to the data."
-        )
-    if (bounds := network.edge_bounds()) is not None:
-        bounds = np.concatenate([bounds, np.full((n_added, 2), np.nan)])
-    edges = np.roll(whole.edges, -n_added, axis=0)
-    return replace(
-        network, edges=edges, labels=whole.labels, times=bounds, notes=whole.notes
-    ), np.roll(in_start, -n_added)
+    return whole, in_start
 
 
 def include_start(network: Network, start: Network, *, directed: bool) -> tuple[Network, Flags]:
-    """Return the whole network, and a flag on each row that belongs to ``start``.
+    """As ``append_start``, for a fit: added edges come first, and have the earliest time."""
+    whole, in_start = _joined(network, start, directed)
+    if (bounds := whole.edge_bounds()) is not None:
+        first = np.fmin.reduce(middles(bounds), initial=np.nan)
+        bounds = np.where(in_start[:, None] & np.isnan(bounds), first, bounds)
+    rows = np.roll(np.arange(whole.n_edges), whole.n_edges - network.n_edges)
+    return replace(whole, times=bounds, node_times=None).reordered(rows), in_start[rows]
 
-    Data whose earliest edges are those of ``start`` is whole already. Any other data holds only
-    what came later, so the edges of ``start`` are put before it. Nodes match by label.
+
+def _joined(network: Network, start: Network, directed: bool) -> tuple[Network, Flags]:
+    """Data that begins with the start is whole already. Other data holds only what came later.
+
+    Data in which no pair repeats, and which has most of the start, has lost the rest of it.
     """
     if not start.n_edges:
         raise InputError("The starting network has no edges; give one that has, or leave it out.")
+    labels, start_edges = _in_common(network, start)
+
+    def pairs(edges: Ints) -> Ints:
+        ends = edges if directed else np.sort(edges, axis=1)
+        return ends[:, 0] * len(labels) + ends[:, 1]
+
+    present, bounds = pairs(network.edges), network.edge_bounds()
+    earliest, latest = np.full((2, network.n_edges), np.nan) if bounds is None else bounds.T
+    in_start, is_lacking = _find_rows(present, pairs(start_edges), earliest)
+    is_late = in_start & (earliest > np.fmin.reduce(latest[~in_start], initial=np.nan))
+    n_found, size = int(in_start.sum()), counted(start.n_edges, "starting edge")
+    has_most = 2 * n_found > start.n_edges and len(np.unique(present)) == len(present)
+    if is_late.any() and has_most and n_found > 2:
+        one, other = (str(labels[end]) for end in network.edges[is_late.argmax()])
+        raise InputError(
+            f"The starting edge from {one!r} to {other!r} is dated after an edge that is not in "
+            "the start; correct the date, or the starting network."
+        )
+    if is_late.any() or (is_lacking.any() and not has_most):
+        in_start[:], is_lacking[:] = False, True
+        note = f"The data does not begin with the {size}: they were added."
+        note += f" It joins {n_found:,} of those pairs again." * bool(n_found)
+    elif is_lacking.any():
+        note = f"The data includes {n_found:,} of the {size}, and the rest were added."
+    else:
+        note = f"The data includes the {size}."
+    if is_lacking.any():
+        network = _extended(network, labels, start_edges[is_lacking])
+    in_start = np.append(in_start, np.ones(is_lacking.sum(), bool))
+    return replace(network, notes=(*network.notes, note)), in_start
+
+
+def _in_common(network: Network, start: Network) -> tuple[list[Any], Ints]:
+    """Return the labels of both, those of the data first, and the start's edges among them."""
     known = network.labels.tolist()
     # A file's "7" names an array's 7, unless the network has both.
     index = dict(zip(map(str, known), count())) | dict(zip(known, count()))
     found = [index.get(label, index.get(str(label), -1)) for label in start.labels.tolist()]
     absent = np.equal(found, -1)
     renumbered = np.where(absent, network.n_nodes + np.cumsum(absent) - 1, found)
-    start_edges = renumbered[start.edges]
-    in_start = _find_rows(network, start_edges, network.n_nodes + start.n_nodes, directed)
-    bounds = network.edge_bounds()
-    added: dict[str, Any] = {}
-    note = f"The data includes the {start.n_edges:,} starting edges."
-    if in_start is None:
-        note = (
-            f"The data does not begin with the {start.n_edges:,} starting edges: they were added."
-        )
-        in_start = np.arange(start.n_edges + network.n_edges) < start.n_edges
-        added = dict.fromkeys(("lengths", "weights", "alternatives", "node_data")) | {
-            "edges": np.concatenate([start_edges, network.edges]),
-            "labels": label_array([*known, *start.labels[absent].tolist()]),
-        }
-        if bounds is not None:
-            bounds = np.concatenate([np.full((start.n_edges, 2), np.nan), bounds])
-    if bounds is not None:
-        bounds = np.where(in_start[:, None] & np.isnan(bounds), _earliest(middles(bounds)), bounds)
-    notes = (*network.notes, note)
-    return replace(network, times=bounds, node_times=None, notes=notes, **added), in_start
+    return [*known, *start.labels[absent].tolist()], renumbered[start.edges]
 
 
-def _earliest(times: Floats) -> float:
-    return float(np.fmin.reduce(times, initial=np.nan))
+def _find_rows(present: Ints, sought: Ints, times: Floats) -> tuple[Flags, Flags]:
+    """Flag the earliest copy of each sought pair, and the sought pairs that have none left."""
+    order, by_pair = np.lexsort((np.nan_to_num(times, nan=-np.inf), present)), sought.argsort()
+    ascending = sought[by_pair]
+    copy_number = np.arange(len(sought)) - np.searchsorted(ascending, ascending)
+    place = np.searchsorted(present[order], ascending) + copy_number
+    is_there = place < np.searchsorted(present[order], ascending, "right")
+    found, is_lacking = np.zeros(len(present), bool), np.zeros(len(sought), bool)
+    found[order[place[is_there]]], is_lacking[by_pair] = True, ~is_there
+    return found, is_lacking
 
 
-def _find_rows(network: Network, wanted: Ints, n_nodes: int, directed: bool) -> Flags | None:
-    """Flag the earliest copy of each wanted edge; None unless they precede all other edges."""
+def _extended(network: Network, labels: list[Any], edges: Ints) -> Network:
+    """Add nodes and edges of which nothing else is known."""
+    n_nodes, data = len(labels) - network.n_nodes, network.node_data
 
-    def keys(edges: Ints) -> Ints:
-        ends = edges if directed else np.sort(edges, axis=1)
-        return ends[:, 0].astype(np.int64) * n_nodes + ends[:, 1]
+    def padded(values: Any, n_more: int, blank: float) -> Any:
+        if values is None:
+            return None
+        return np.concatenate([values, np.full((n_more, *values.shape[1:]), blank)])
 
-    times = np.full(network.n_edges, np.nan) if network.times is None else network.times
-    present, sought = keys(network.edges), np.sort(keys(wanted))
-    order = np.lexsort((np.nan_to_num(times, nan=-np.inf), present))
-    copy_number = np.arange(len(sought)) - np.searchsorted(sought, sought)
-    place = np.searchsorted(present[order], sought) + copy_number
-    if place.max() >= len(order) or (present[order[place]] != sought).any():
-        return None
-    found = np.zeros(network.n_edges, bool)
-    found[order[place]] = True
-    return None if (times[found] > _earliest(times[~found])).any() else found
+    return replace(
+        network,
+        edges=np.concatenate([network.edges, edges]),
+        labels=label_array(labels),
+        times=padded(network.edge_bounds(), len(edges), np.nan),
+        lengths=padded(network.lengths, len(edges), np.nan),
+        weights=padded(network.weights, len(edges), 1),
+        alternatives=padded(network.alternatives, len(edges), False),
+        node_times=padded(network.node_bounds(), n_nodes, np.nan),
+        node_data=None if data is None else data.vstack(data.clear(n_nodes)),
+    )
