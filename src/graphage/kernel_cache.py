@@ -110,7 +110,7 @@ class _KernelCache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            # numba would first import its whole compiler, which takes a third of a short command.
+            # numba would first import its whole compiler, a tenth of a short command.
             rtsys.initialize(context)
             return self._load_overload(signature, context)
         except Exception:  # a damaged pickle can raise anything
