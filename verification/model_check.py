@@ -6,7 +6,9 @@ rate of 5% would do so in fewer than 1 run in 1,000. Power: each other kind of g
 at least 90% of the time. The screen for plain misfits rejects at most 0.2% of the model's graphs.
 
 Small trees: where a branching process is preferred, the model's own trees lose under 0.01 of
-correlation on average, and outbreaks are promised at most 0.1 more than they reach.
+correlation on average. For those trees and for outbreaks alike, the promise holds 85% of the time
+(a range, or a number to within 0.1), and intervals cover 80%. On average neither is promised over
+0.1 more than it reaches, or over 0.03 less by a number.
 """
 
 import heapq
@@ -110,29 +112,39 @@ def outbreak(n_edges, rng):
             return np.array(edges[1:])
 
 
+def judge_promises(run, name, histories):
+    order, found = np.arange(len(histories[0].rank)), []
+    for history in histories:
+        reached, number = correlation(history.rank, order), history.expected_correlation
+        low, high = history.correlation_range or (number - 0.1, number + 0.1)
+        covered = np.mean((history.rank_low <= order) & (order <= history.rank_high))
+        found.append((low <= reached <= high, covered, (number or reached) - reached))
+    holds, covered, excess = np.transpose(found)
+    run.check_share(f"{name}: the promise holds", holds, 0.85, 1)
+    run.check(f"{name}: coverage", covered.mean(), 0.8, 1, covered.std() / len(covered) ** 0.5)
+    error = excess.std() / len(excess) ** 0.5
+    run.check(f"{name}: promised in excess", excess.mean(), -0.03, 0.1, error)
+    if excess.any():
+        numbers = excess[excess != 0]
+        run.report(f"  the {len(numbers)} that were promised a number: {numbers.mean():.2f}")
+
+
 def small_trees(run, sizes, count):
     rng = run.generator("small trees")
     for n_edges in sizes:
-        order, losses, excesses = np.arange(n_edges), [], []
+        order, histories, losses = np.arange(n_edges), [], []
         for gamma in (-3, -1, 0, 1, 1.5) * count:
             tree = Attachment(gamma).grow(n_edges, rng)
-            model = AttachmentModel(Graph.of(tree), None, True, rng, rng, None, None)
-            ranks = [order, order]
-            if model.branching.fits_better:
-                ranks = [graphage.date(tree, check=check).rank for check in (False, True)]
-            losses.append(correlation(ranks[0], order) - correlation(ranks[1], order))
+            histories.append(history := graphage.date(tree))
+            by_model = (
+                graphage.date(tree, check=False) if history.method == "pretrained" else history
+            )
+            losses.append(correlation(by_model.rank, order) - correlation(history.rank, order))
         error = np.std(losses) / np.sqrt(len(losses))
         run.check(f"own trees of {n_edges} edges: loss", np.mean(losses), -1, 0.01, error)
-        for _ in range(2 * count):
-            history = graphage.date(outbreak(n_edges, rng))
-            reached = correlation(history.rank, order)
-            excesses.append((history.expected_correlation or reached) - reached)
-        error = np.std(excesses) / np.sqrt(len(excesses))
-        run.check(f"outbreaks of {n_edges}: promised in excess", np.mean(excesses), -1, 0.1, error)
-        if promised := [excess for excess in excesses if excess]:
-            run.report(
-                f"  the {len(promised)} that were promised a number: {np.mean(promised):.2f}"
-            )
+        judge_promises(run, f"own trees of {n_edges}", histories)
+        outbreaks = [graphage.date(outbreak(n_edges, rng)) for _ in range(2 * count)]
+        judge_promises(run, f"outbreaks of {n_edges}", outbreaks)
 
 
 if __name__ == "__main__":

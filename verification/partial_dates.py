@@ -4,9 +4,9 @@ Windows. Only the first few, the first fifth, the middle fifth, the last fifth o
 edges are dated, or a random tenth of the first 70%. The undated edges' 90% intervals in time must
 cover at least 80% on average, and their order must be no more than 0.02 worse than with no dates:
 on every graph of the attachment model, and on average over the real networks. At most 5% may be
-open on a side where the history does end, given two different dates; one date gives no scale on
-which to close them. The same is tried with the part named, and with the first, middle and last
-fifth of the nodes dated.
+open on a side where the history does end. The same is tried with the part named, and with the
+first, middle and last fifth of the nodes dated. Further graphs of the model are tried with the
+check made to reject them, as it does one in 70.
 
 Snapshots. With three of them, the order inside each period must beat the mean period of an
 edge's neighbours by 0.05, and where true times are fine 85 to 95% must be covered.
@@ -19,11 +19,13 @@ import argparse
 import sys
 from collections import defaultdict
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from checks import PROJECT, Run
 
 import graphage
+from graphage.fitting.checks.attachment import ModelCheck
 from graphage.structure.ranks import correlation, mean_ranks
 
 sys.path.append(str(PROJECT / "training"))
@@ -56,7 +58,7 @@ def covered(history, times, rows):
 
 
 def try_windows(edges, times, rng, found):
-    """Add each window's coverage, gain over no dates, needless open ends, and if it has a scale."""
+    """Add each window's coverage, gain over no dates, and share of needless open ends."""
     truth, bare = mean_ranks(times), graphage.date(edges).rank
     rank = np.lexsort((rng.random(len(times)), times)).argsort()
     born = np.full(edges.max() + 1, np.inf)
@@ -69,8 +71,7 @@ def try_windows(edges, times, rng, found):
         gain -= correlation(bare[hidden], truth[hidden])
         needless = {"first": history.time_low, "last": history.time_high}.get(part)
         is_open = 0 if needless is None else np.isinf(needless[hidden]).mean()
-        has_scale = not np.isnan(history.time).any()
-        return covered(history, times, hidden), gain, is_open, has_scale
+        return covered(history, times, hidden), gain, is_open
 
     for name, (part, choose) in WINDOWS.items():
         hidden = ~choose(rank, rng.random(len(rank)))
@@ -85,11 +86,11 @@ def try_windows(edges, times, rng, found):
 
 def judge_windows(kind, found, worst):
     for name, results in found.items():
-        coverage, gain, needless, has_scale = np.transpose(results)
+        coverage, gain, needless = np.transpose(results)
         run.check(f"{kind}, {name}: coverage", coverage.mean(), 0.8, 1)
         run.check(f"{kind}, {name}: {worst.__name__} gain", worst(gain), -0.02, 2)
-        run.check(f"{kind}, {name}: needlessly open", needless[has_scale > 0].mean(), 0, 0.05)
-        run.report(f"  with those that have one date: {needless.mean():.0%}")
+        run.check(f"{kind}, {name}: needlessly open", needless.mean(), 0, 0.05)
+        run.report(f"  covered under half on {np.sum(coverage < 0.5)} of {len(coverage)}")
 
 
 def try_snapshots(edges, times):
@@ -123,12 +124,18 @@ def judge_snapshots(kind, results):
 
 def simulated():
     found, snapshots, rng = defaultdict(list), [], run.generator("simulated")
+    rejected = defaultdict(list)
     for parameters in run.count(MODELS, MODELS[:1]):
         for size in run.count((1000, 8000, 8000), (8000,)):
             (network,) = run.networks(graphage.Attachment(*parameters), size, 1)
             try_windows(network.edges, network.times, rng, found)
             snapshots.append(try_snapshots(network.edges, network.times))
+    for parameters in run.count(MODELS, MODELS[:1]):
+        (network,) = run.networks(graphage.Attachment(*parameters), run.count(2000, 1000), 1)
+        with patch.object(ModelCheck, "model_fits", False):
+            try_windows(network.edges, network.times, rng, rejected)
     judge_windows("model", found, np.min)
+    judge_windows("rejected", rejected, np.min)
     judge_snapshots("model", snapshots)
 
 

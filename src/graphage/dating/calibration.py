@@ -38,10 +38,9 @@ def blend(model: Shares, learned: Learned, weight: float) -> Learned:
     def move(forecast: Prediction, share: Floats) -> Prediction:
         return forecast._replace(mean=share + weight * (forecast.mean - share))
 
-    return Learned(
-        move(learned.edges, model.mean),
-        learned.tested,
-        move(learned.held_out, model.mean[learned.tested]),
+    return learned._replace(
+        edges=move(learned.edges, model.mean),
+        held_out=move(learned.held_out, model.mean[learned.tested]),
     )
 
 

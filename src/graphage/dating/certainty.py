@@ -35,7 +35,7 @@ class Certainty:
     """The ``basis`` of the error bars, the ``reason`` in a user's words, and the promised score.
 
     The promise is the correlation with the true order on the undated edges: one number, a range
-    where it rests on other networks, or neither.
+    where it rests on other networks or on either of two models, or neither.
     """
 
     basis: Basis
@@ -73,10 +73,16 @@ class Certainty:
         found = [text for text in (_UNORIENTED, _WORTHLESS) if text in self.reason]
         return f"{found[0].partition(':')[0].rstrip('.')}." if found else ""
 
-    def discounted(self, share: float) -> "Certainty":
-        """The same support for this share of the expected correlation."""
-        expected = self.expected_correlation
-        return replace(self, expected_correlation=expected and share * expected)
+    @property
+    def grounds_of_range(self) -> str:
+        """What ``correlation_range`` rests on."""
+        if self.basis is Basis.OTHER_NETWORKS:
+            return "That range and the intervals rest on how the method did on other networks."
+        return "That range allows for both."
+
+    def remarking(self, remark: str) -> "Certainty":
+        """The same, with a further sentence in the reason."""
+        return replace(self, reason=f"{self.reason} {remark}".strip())
 
     def promising(self, expected_correlation: float | None, caveat: str = "") -> "Certainty":
         """The same support for another promise, or for none."""

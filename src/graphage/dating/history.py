@@ -109,7 +109,7 @@ class History(SampledHistories, Viewable, view="history"):
 
     @property
     def correlation_range(self) -> tuple[float, float] | None:
-        """The 90% range for that correlation, where the promise rests on other networks."""
+        """The 90% range for that correlation, where no one model can be relied on for a number."""
         return self.certainty.correlation_range
 
     @property

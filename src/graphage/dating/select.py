@@ -10,7 +10,7 @@ import numpy as np
 from graphage.dating import calibration
 from graphage.dating.dates.timeline import Timeline
 from graphage.dating.evidence import Evidence
-from graphage.dating.methods import METHODS
+from graphage.dating.methods import METHODS, small_trees
 from graphage.dating.methods.placed import Placement
 from graphage.dating.priors.attachment import DENSE, THIN
 from graphage.dating.result import Dating
@@ -25,7 +25,6 @@ _MANY_DATES = 30
 _MANY_TIPS = 0.1  # of all the tips
 _SURE = 0.995
 _REGULAR, _ERRATIC = 0.75, 3.0  # a wait's standard deviation over its mean
-_LOST_TO_BRANCHING = 0.4  # of the promised correlation, on a tree that was an outbreak after all
 _TOO_NOISY = 0.015  # beyond this loss of correlation the learner does as well
 
 
@@ -34,7 +33,7 @@ def select(evidence: Evidence, rng: np.random.Generator) -> Dating:
 
     Raises InputError, before any long work, if the method asked for does not apply.
     """
-    dating = _choose(evidence, rng)
+    dating = small_trees.allow_for_branching(evidence, _choose(evidence, rng))
     if (
         evidence.start is None
         or dating.method == "dates"
@@ -126,12 +125,10 @@ def _without_dates(evidence: Evidence, rng: np.random.Generator) -> Dating:
         return replace(METHODS["pretrained"].run(evidence, rng), check=model.check)
     if evidence.start is not None:  # the test has seen its depth, which ageing would misread
         return _by_attachment(evidence, rng)
-    branching, ageing = model.branching, evidence.pretrained.ageing
-    if branching.fits_better or (ageing is not None and ageing.wait):
+    if (ageing := evidence.pretrained.ageing) is not None and ageing.wait:
         return METHODS["pretrained"].run(evidence, rng)  # too deep for attachment, though it passed
-    dating = _by_attachment(evidence, rng)
-    kept = 1 - _LOST_TO_BRANCHING * branching.chance
-    return replace(dating, certainty=dating.certainty.discounted(kept))
+    is_outbreak, dating = model.branching.fits_better, _by_attachment(evidence, rng)
+    return small_trees.as_outbreak(evidence, dating) if is_outbreak else dating
 
 
 def _by_attachment(evidence: Evidence, rng: np.random.Generator) -> Dating:
@@ -213,7 +210,7 @@ def _tips_were_sampled(placement: Placement) -> bool:
     """The last few edges of any tree lead to tips too, but are not a phylogeny's samples."""
     dates = placement.dates
     are_many = dates.count >= _MANY_TIPS * np.count_nonzero(dates.is_tip)
-    return (are_many and not placement.holds) or placement.window.is_whole
+    return (are_many and not placement.is_like_a_model) or not placement.window.may_be_part
 
 
 def _learned_or_placed(placement: Placement, learned: Dating) -> Dating:
@@ -240,6 +237,8 @@ def _without_a_model(placement: Placement, rng: np.random.Generator) -> Dating:
     can_learn = is_enough and dates.n_undated and placement.window.is_whole
     if can_learn or evidence.has_loose_node_dates:
         return METHODS["learned"].run(evidence, rng, placement=placement)
+    if placement.nearly_holds and not placement.window.is_whole:
+        return placement.in_order()
     return given_dates(placement)
 
 

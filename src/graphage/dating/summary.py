@@ -75,8 +75,8 @@ def _verdict(certainty: Certainty, is_partly_dated: bool) -> list[str]:
     if certainty.correlation_range is not None:
         low, high = certainty.correlation_range
         lines.append(
-            f"Its correlation with the {order} is probably from {low:.2f} to {high:.2f}. That "
-            "range and the intervals rest on how the method did on other networks."
+            f"Its correlation with the {order} is probably from {low:.2f} to {high:.2f}. "
+            + certainty.grounds_of_range
         )
     elif certainty.expected_correlation is not None:
         lines.insert(
@@ -130,5 +130,8 @@ def _known_dates(evidence: Evidence) -> list[str]:
     counts += [counted(n_nodes, "node")] * bool(n_nodes)
     lines = [f"Dates are known for {' and '.join(counts)}, {span}."]
     if known.min() == known.max():
-        lines.append("One date gives no time scale, so the other edges get ranks but no times.")
+        lines.append(
+            "One date gives no time scale, so the other edges get ranks but no times. Their "
+            "intervals say only on which side of it they may lie."
+        )
     return lines

@@ -203,8 +203,7 @@ def _trust(history: "History") -> Trust:
     if certainty.correlation_range is not None:
         least, most = certainty.correlation_range
         verdict = f"Expect a correlation between {least:.2f} and {most:.2f} with the true order."
-        basis = "That range and the intervals rest on how the method did on other networks."
-        grounds.insert(bool(certainty.reason), basis)
+        grounds.insert(bool(certainty.reason), certainty.grounds_of_range)
         return Trust("good" if least >= 0.5 else "caution", verdict, grounds)
     if (correlation := history.expected_correlation) is None:
         return Trust("caution", "There are error bars, but no estimate of the accuracy.", grounds)

@@ -7,6 +7,7 @@ import pytest
 
 import graphage
 from graphage.dating.dates.window import Window
+from graphage.fitting.checks.attachment import ModelCheck
 from graphage.structure.ranks import correlation
 
 SIZE = 6000
@@ -156,3 +157,44 @@ def test_the_last_edges_of_a_tree_that_no_model_fits_are_not_taken_for_sampled_t
         np.corrcoef(each.rank[is_hidden], child[is_hidden])[0, 1] for each in (bare, dated)
     )
     assert after > before - 0.05
+
+
+@pytest.mark.parametrize(("first", "last"), [(400, 600), (800, 1000), (970, 1000)])
+def test_a_graph_that_the_check_wrongly_rejects_keeps_its_order(first, last, monkeypatch):
+    monkeypatch.setattr(ModelCheck, "model_fits", False)
+    network = graphage.simulate(graphage.Attachment(1, 0.75), edges=1000, seed=2)
+    is_dated = (first <= network.times) & (network.times < last)
+    (history, covered), bare = date_with(network, is_dated), graphage.date(network.edges)
+    assert bare.method == "pretrained"
+    scores = [correlation(h.rank[~is_dated], network.times[~is_dated]) for h in (history, bare)]
+    assert scores[0] > scores[1] - 0.02
+    assert covered > 0.8
+
+
+@pytest.mark.parametrize("chance_of_last", [0, 0.05, 0.5, 0.95, 1])
+def test_one_date_leaves_open_only_a_side_on_which_the_history_surely_goes_on(
+    network, chance_of_last
+):
+    times = np.where(ROWS >= SIZE - 30, 2020.0, np.nan)
+    history = graphage.date(network.edges, times=times, gamma=0, check=False)
+    chance = np.array([1 - chance_of_last, chance_of_last])
+    window = Window(np.array([0, 0.995]), np.array([0.005, 1]), chance, 0.005)
+    ranks = SIZE * (window.expected[0] + np.array([0, 0.005]))
+    timeline = replace(history.dating.timeline, window=window, ranks=ranks)
+    time, low, high = np.array(timeline.edges)[:, 100:-100]
+    assert np.isnan(time).all()
+    assert np.isinf(low).any() == (chance_of_last == 1)
+    assert np.isinf(high).any() == (chance_of_last == 0)
+    assert (np.median(low) < 1900, np.median(high) > 2100) == tuple(chance[::-1] > 0)
+    assert (low <= 2020).all()
+    assert (high >= 2020).all()
+
+
+@pytest.mark.parametrize("nodes_per_date", [1, 60])
+def test_a_dated_nodes_rank_among_the_edges_is_not_certain(nodes_per_date):
+    network = graphage.simulate(graphage.Attachment(0, 0.6), edges=600, seed=3)
+    first = np.unique(network.edges, return_index=True)[1] // 2
+    known = {node: node // nodes_per_date for node in range(network.n_nodes)}
+    nodes = graphage.date(network.edges, node_times=known, method="pretrained").nodes.sort("node")
+    low, high = nodes["rank_low"].to_numpy(), nodes["rank_high"].to_numpy()
+    assert np.mean((low <= first) & (first <= high)) > 0.8

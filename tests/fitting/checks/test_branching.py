@@ -44,11 +44,18 @@ def test_a_small_outbreak_that_passes_the_check_is_promised_no_number(shared):
     assert history.expected_correlation is None
 
 
-def test_a_tree_that_may_be_an_outbreak_is_promised_less_than_the_model_would():
-    doubtful, bushy = (Attachment(0).grow(size, np.random.default_rng(1)) for size in (20, 200))
-    kept = [
-        (history := graphage.date(tree)).expected_correlation
-        / history.posterior.expected_correlation
-        for tree in (doubtful, bushy)
-    ]
-    assert 0.6 < kept[0] < 0.95 < kept[1]
+@pytest.mark.parametrize("n_dates", [0, 4])
+def test_a_tree_that_may_be_an_outbreak_is_promised_a_range_about_the_models_number(n_dates):
+    tree = Attachment(0).grow(20, np.random.default_rng(1))
+    times = np.where(np.arange(20) % 5 == 2, np.arange(20), np.nan) if n_dates else None
+    history, trusting = (graphage.date(tree, times=times, check=check) for check in (True, False))
+    low, high = history.correlation_range
+    assert history.expected_correlation is None
+    assert low + 0.25 < trusting.expected_correlation < high
+    assert "as an outbreak does" in history.summary()
+    assert "other networks" not in history.summary()
+
+
+def test_a_tree_that_is_no_outbreak_is_promised_the_models_number():
+    history = graphage.date(Attachment(0).grow(200, np.random.default_rng(1)))
+    assert history.expected_correlation == history.posterior.expected_correlation

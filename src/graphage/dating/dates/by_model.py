@@ -11,8 +11,8 @@ from graphage.posterior.beta import Shares
 N_STARTS = 21
 
 _MOST_WEIGHED = 1000  # dates; the shape's errors are shared, so more would not say more
-# Dates may follow a model less closely than it expects: the share that ignore it, and how often.
-_STRAY, _CHANCE_OF_STRAY = np.array([0.02, 0.25, 0.5, 1]), np.array([0.85, 0.05, 0.05, 0.05])
+# Dates may follow a model less closely than it expects: the shares that may ignore it.
+_STRAY = np.array([0.02, 0.25, 0.5, 1])
 
 
 def log_ratios(
@@ -33,7 +33,8 @@ def log_ratios(
     log_ratio = np.log(_STRAY[0] + (1 - _STRAY[0]) * density).sum(axis=0) / tempering
     # Without this allowance a model would take its own misfit for a narrow window.
     astray = np.log(_STRAY + (1 - _STRAY) * density[:, :1]).sum(axis=0) / tempering
-    log_ratio -= np.logaddexp.reduce(astray + np.log(_CHANCE_OF_STRAY))
+    doubt = np.clip(15 / len(prior.mean), 0.005, 0.05)  # a larger graph has tested the model better
+    log_ratio -= np.logaddexp.reduce(astray + np.log([1 - 3 * doubt, doubt, doubt, doubt]))
     log_ratio[:2] = 0
     # The plainest sign says how surely the dates are no sample, and the model where they lie.
     by_model = np.logaddexp.reduce(log_ratio[1:] + np.log(candidates.of_biased))

@@ -8,14 +8,15 @@ import numpy as np
 
 from graphage.arrays import Floats, Ints
 from graphage.dating.dates.known import KnownDates
-from graphage.dating.dates.window import DOUBT, Window
+from graphage.dating.dates.window import Window
 from graphage.moments import TimeUnit, middles
 from graphage.posterior.base import Marginals, Posterior, first_ranks
 from graphage.structure.lineage import Lineage
 
 _FEWEST_FOR_PACE = 5  # dates
 _SURE = 0.97
-_SLOWEST = 4  # times the dates' own time per edge
+_SLOWER = 4  # times the dates' own time per edge
+_CENTURY = 100 * 365.25 * 86_400
 _YEAR_1, _YEAR_9999 = np.array(["0001-07", "9999-07"], "datetime64[s]").astype(float)
 _RARELY = 0.05  # the share of dated edges with an open range below which others stay closed
 
@@ -54,17 +55,19 @@ class Timeline:
     is_calibrated: bool = False
     unit: TimeUnit = "number"
 
+    @property
+    def _has_pace(self) -> bool:
+        return bool(self.times[0] < self.times[-1] and self.ranks[0] < self.ranks[-1])
+
     def _at(self, rank: Floats) -> Floats:
         ranks, times = self.ranks, self.times
-        if len(times) < 2 or times[0] == times[-1] or ranks[0] == ranks[-1]:
-            return np.full(len(rank), np.nan)
         within = rank.clip(ranks[0], ranks[-1])
-        pace = (times[-1] - times[0]) / (ranks[-1] - ranks[0])
+        pace = (times[-1] - times[0]) / (ranks[-1] - ranks[0]) if self._has_pace else 0
         return _interpolate(within, ranks, times) + pace * (rank - within)
 
     def _stopped(self, time: Floats) -> Floats:
         """Stop an extrapolated age at the present, and a date where Python's and most files' do."""
-        if not len(self.times) or self.unit == "number":
+        if self.unit == "number":
             return time
         if self.unit == "age":
             return np.minimum(time, 0 if self.times[-1] <= 0 else np.inf)
@@ -72,7 +75,10 @@ class Timeline:
         return np.where(np.isinf(time), time, time.clip(first, last))
 
     def _convert(self, ranks: Marginals) -> Times:
-        time = self._stopped(self._at(ranks.mean))
+        unknown = np.full(len(ranks.mean), np.nan)
+        if not len(self.times):
+            return Times(unknown, unknown.copy(), unknown.copy())
+        time = self._stopped(self._at(ranks.mean)) if self._has_pace else unknown
         low, high = (self._stopped(self._end(ranks, side)) for side in range(2))
         return Times(
             time, np.minimum(low, np.fmin(time, low)), np.maximum(high, np.fmax(time, high))
@@ -89,31 +95,34 @@ class Timeline:
         through = (rank / n_edges - start) / (end - start)
         rank = n_edges * (usual_start + usual_width * through)
         time = self._at(rank)
-        if not len(self.times):
-            return time
         near, far = (0, -1) if side else (-1, 0)
         is_beyond = sign * (rank - self.ranks[far]) > 0
-        if self._is_open(side):
+        if self._chance_beyond(side) > _SURE:
             time[is_beyond] = sign * np.inf
-        elif self._chance_beyond(side) > DOUBT:
-            time[is_beyond] += (_SLOWEST - 1) * (time[is_beyond] - self.times[far])
-        if self._chance_beyond(1 - side) > DOUBT:
+        elif self._chance_beyond(side) > window.doubt:
+            beyond = np.abs(time[is_beyond] - self.times[far])
+            time[is_beyond] = self.times[far] + sign * self._at_longest(beyond)
+        if self._chance_beyond(1 - side) > window.doubt:
             time[sign * (rank - self.ranks[near]) < 0] = self.times[near]
         return time
+
+    def _at_longest(self, beyond: Floats) -> Floats | float:
+        """How long a stretch outside the dates may have taken, given its length at their pace."""
+        if self._has_pace:  # they may be of a burst, which says less the further it is carried
+            return beyond * _SLOWER * np.sqrt(1 + beyond / (self.times[-1] - self.times[0]))
+        if self.unit in ("number", "age"):  # these have counted from 0, or may count the edges
+            return _SLOWER * max(abs(float(self.times[0])), self.dates.graph.n_edges)
+        return _SLOWER * _CENTURY
 
     def _chance_beyond(self, side: int) -> float:
         """That much of the history lies before the first date (0), or after the last (1)."""
         dates = self.dates
         n_open = np.count_nonzero(np.isinf(dates.bounds[:, side]))
         n_dates = max(dates.count, int(np.count_nonzero(~np.isnan(dates.nodes))))
-        is_sparse = n_dates < _FEWEST_FOR_PACE < dates.n_undated / 2 and self.window.is_whole
-        if is_sparse or n_open > _RARELY * dates.count:
+        is_sparse = n_dates < _FEWEST_FOR_PACE < dates.n_undated / 2 or not self._has_pace
+        if (is_sparse and self.window.is_whole) or n_open > _RARELY * dates.count:
             return 1.0
         return self.window.chance_beyond(side)
-
-    def _is_open(self, side: int) -> bool:
-        has_pace = self.times[0] < self.times[-1]
-        return self._chance_beyond(side) > (_SURE if has_pace else DOUBT)
 
     def _scale_error(self, rank: Floats) -> Floats:
         """How far off, in ranks, the time of a rank may be when it is read from so few dates."""

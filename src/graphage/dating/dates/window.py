@@ -19,7 +19,7 @@ DatedPart = Literal["auto", "sample", "first", "middle", "last"]
 GRID = (np.arange(48) + 0.5) / 48
 
 _CHANCE_OF_SAMPLE = 0.8  # before looking
-DOUBT = 0.1  # the chance of a window beyond which time intervals allow for it
+_DOUBT_OF_SAMPLE, _DOUBT_OF_PART = 0.1, 0.02
 _UNLIKELY = 0.05
 _BLOCK = 8192
 
@@ -64,8 +64,21 @@ class Window:
         return self.chance_of_whole > 0.5
 
     @property
+    def may_be_part(self) -> bool:
+        """Whether a part of the history is likelier than it was before looking."""
+        return self.chance_of_whole < _CHANCE_OF_SAMPLE
+
+    @property
     def chance_of_whole(self) -> float:
         return float(self.chance[_kinds(self.start, self.end)["sample"]].sum())
+
+    @property
+    def doubt(self) -> float:
+        """The chance of a window beyond which time intervals allow for it.
+
+        It is less where the dates may be of a part: to mistake that puts every interval wrong.
+        """
+        return _DOUBT_OF_PART if self.may_be_part else _DOUBT_OF_SAMPLE
 
     def likely_parts(self) -> tuple[Floats, list[Part]]:
         """The chance and the usual extent of each kind of window that is not unlikely."""
@@ -95,7 +108,7 @@ class Window:
 
     def extreme(self, late: bool) -> tuple[float, float]:
         """The start and the end of about the latest window that is plausible, or the earliest."""
-        level = 1 - DOUBT if late else DOUBT
+        level = 1 - self.doubt if late else self.doubt
         start, end = (
             float(np.quantile(each, level, weights=self.chance, method="inverted_cdf"))
             for each in (self.start, self.end)

@@ -36,13 +36,15 @@ class Prediction(NamedTuple):
 class Learned(NamedTuple):
     """A forecast for every edge, and one made without their dates for the edges ``tested``.
 
-    ``withheld`` is the share of all dates that was hidden from each such test.
+    ``withheld`` is the share of all dates that was hidden from each such test. ``usual_error`` is
+    the refiner's own, which rests on other networks and not on those tests.
     """
 
     edges: Prediction
     tested: Ints
     held_out: Prediction
     withheld: float = 0.0
+    usual_error: Floats | float = 0.0
 
 
 def learn(
@@ -96,6 +98,7 @@ def learn(
         rows[tested],
         _prediction(mean, sd, support @ left_out, widened, typical=typical),
         withheld=len(folds[0]) / len(rows),
+        usual_error=predicted[1],
     )
 
 

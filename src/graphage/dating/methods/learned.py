@@ -10,13 +10,14 @@ from graphage.dating.evidence import Evidence
 from graphage.dating.learning import learner
 from graphage.dating.learning.from_nodes import learn_from_nodes
 from graphage.dating.learning.nearby import learn_nearby
-from graphage.dating.learning.refiner import refined
 from graphage.dating.methods.placed import Placement
 from graphage.dating.result import Dating
 from graphage.network import counted
 from graphage.posterior.beta import Shares
 from graphage.structure.ranks import correlation
 
+# A node's date does not say how many edges came before it. Real networks miss by this variance.
+_OF_CLOCK = 0.2**2
 _FROM_NODES = (
     "Each edge was placed at or after the date of its younger end. Only edges' dates could test "
     "that, so no accuracy is promised."
@@ -29,6 +30,11 @@ def run(evidence: Evidence, rng: np.random.Generator, *, placement: Placement) -
         return _from_nodes(placement)
     dates, part = placement.dates, Part(is_sample=placement.window.is_sample)
     learned = learner.learn(placement.features, *dates.firm, rng, part)
+    if placement.kept:
+        score = correlation(learned.held_out.mean, dates.shares[dates.position[learned.tested]])
+        surely = calibration.correlation_range(score, len(learned.tested), 1.645)[0]
+        if surely < max(placement.prior_score, 0):
+            learned = calibration.blend(placement.shares, learned, 1 - placement.kept)
     return _tested(placement, learned, rng)
 
 
@@ -53,9 +59,8 @@ def _tested(placement: Placement, learned: learner.Learned, rng: np.random.Gener
     certainty = Certainty(Basis.HELD_OUT_DATES, reason, expected)
     if not placement.window.is_sample:
         # Dated edges that keep company are easier to tell from each other than the rest are.
-        wider = refined(placement.features, dates, placement.window).sd ** 2
-        shares = shares.blurred(np.maximum(wider - shares.variance, 0))
-        certainty = placement.allow_for_bias(Certainty(Basis.OTHER_NETWORKS))
+        shares = shares.blurred(np.maximum(learned.usual_error**2 - shares.variance, 0))
+        certainty = Certainty(Basis.OTHER_NETWORKS)
     posterior = placement.place(shares)
     truth = dates.shares[dates.position[learned.tested]]
     diagnostics = {
@@ -68,7 +73,7 @@ def _tested(placement: Placement, learned: learner.Learned, rng: np.random.Gener
     return Dating(
         "learned",
         posterior,
-        certainty,
+        placement.allow_for_bias(certainty),
         check=placement.prior.check,
         diagnostics=diagnostics,
         timeline=timeline,
@@ -90,7 +95,8 @@ def _from_nodes(placement: Placement) -> Dating:
     edges = clock.convert(edges)
     # A few dated nodes, or many of one date, fix the scale only roughly.
     count = np.unique(dates.nodes[nodes], return_counts=True)[1] / len(nodes)
-    edges = edges.blurred(edges.mean * (1 - edges.mean) / (len(nodes) + 2) + np.sum(count**3) / 12)
+    of_scale, of_ties = 1 / (len(nodes) + 2), np.sum(count**3) / 12
+    edges = edges.blurred(edges.mean * (1 - edges.mean) * of_scale + of_ties)
     if placement.holds:  # the model and the births err in different ways
         weight = 0.4 + 0.4 * len(nodes) / dates.graph.n_nodes
         mean = placement.shares.mean + weight * (edges.mean - placement.shares.mean)
@@ -100,6 +106,7 @@ def _from_nodes(placement: Placement) -> Dating:
     window, certainty = placement.window, Certainty(Basis.ASSUMPTION, _FROM_NODES)
     if window.is_whole:
         births = clock.convert(Shares(found.nodes.mean, found.nodes.error**2))
+        births = births.blurred(births.mean * (1 - births.mean) * (of_scale + _OF_CLOCK) + of_ties)
         scale = scale._replace(shares=clock.at(scale.shares))
         posterior = placement.place(edges, births=births, scale=scale)
         timeline = placement.timeline(posterior, scale=scale)

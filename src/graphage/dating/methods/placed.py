@@ -16,8 +16,10 @@ from graphage.dating.evidence import Evidence
 from graphage.dating.learning import locator
 from graphage.dating.learning.features import GraphFeatures
 from graphage.dating.learning.refiner import FEWEST_DATES, given_part
+from graphage.dating.methods import METHODS
 from graphage.dating.pretrained.forecast import Forecast
 from graphage.dating.result import Dating
+from graphage.fitting.checks.attachment import ModelCheck
 from graphage.lazy import cached_property
 from graphage.posterior.base import Posterior
 from graphage.posterior.beta import Shares
@@ -30,8 +32,14 @@ _PART = (
     "They seem to come from {} of the history, so the times of edges outside it are extrapolated, "
     "with wide or open intervals.{}"
 )
-_CLEAR = 0.2  # the summary names an end of the history if the dates miss it less often
+_MAY_BE_PART = (
+    "The dates were taken for a sample of the whole history. They may be of one part of it, so "
+    "the intervals in time are wide; if you know, say so with dated_part (--dated-part)."
+)
 _NAME_THE_PART = " If you know which part it is, say so with dated_part (--dated-part)."
+_NARROW_MISS = 1e-5  # hardly any of a model's own graphs have a smaller p-value
+_FEWEST_TO_TELL = 500  # edges; smaller real networks often miss as narrowly
+_KEPT = 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +88,24 @@ class Placement:
         """Whether the prior is a model whose own figures stand."""
         return self.prior.certainty.expected_correlation is not None
 
+    @property
+    def nearly_holds(self) -> bool:
+        """Whether a model was rejected so narrowly that the graph may well be one of its own."""
+        check = self.prior.check if self.prior.method == "pretrained" else None
+        return isinstance(check, ModelCheck) and check.p_value > _NARROW_MISS
+
+    @property
+    def is_like_a_model(self) -> bool:
+        return self.holds or self.nearly_holds
+
+    @property
+    def kept(self) -> float:
+        """The weight that the prior keeps beside an answer that has seen the dates.
+
+        The refiner expects neighbours to be close in time, as real edges are and a model's are not.
+        """
+        return _KEPT * (self.nearly_holds and self.dates.graph.n_edges >= _FEWEST_TO_TELL)
+
     @cached_property
     def laws(self) -> Shares:
         """The prior's shares, made vague if it has no error bars."""
@@ -89,11 +115,18 @@ class Placement:
         return Shares(mean, mean * (1 - mean) / 3.2)
 
     @cached_property
+    def _laws_to_locate(self) -> Shares:
+        """A model that is likely right locates dates better than the forecast that replaced it."""
+        if not self.kept:
+            return self.laws
+        return METHODS["collapsed"].run(self.evidence, self.rng).posterior.edges.as_shares()
+
+    @cached_property
     def window(self) -> Window:
         """Which part of the history the dated edges come from."""
         dates, part = self.dates, self.evidence.settings.dated_part
         if self.evidence.has_loose_node_dates:
-            return locate_nodes(dates, self.laws, self.holds, part, self.rng)
+            return locate_nodes(dates, self._laws_to_locate, self.is_like_a_model, part, self.rng)
         if not (dates.count and dates.n_undated):
             return Window.whole(dates)
         # Dates that were chosen by the shape alone, as all the tips' are, favour no window.
@@ -104,20 +137,21 @@ class Placement:
         # Dates that put nothing before anything else are of no whole history.
         may_be_whole = self.may_be_whole and not dates.are_all_equal
         candidates = Candidates.of(dates.count / dates.graph.n_edges, n_starts, part, may_be_whole)
-        if not self.holds:
-            return locator.locate(dates, self.forecast, candidates)
-        dated = dates.rows, dates.scale, signs.log_clustering(dates)
-        return candidates.weighed(
-            by_model.log_ratios(self.laws, *dated, candidates, self.rng), dates
-        )
+        windows = [] if self.holds else [locator.locate(dates, self.forecast, candidates)]
+        if self.is_like_a_model:
+            dated = dates.rows, dates.scale, signs.log_clustering(dates)
+            log_ratios = by_model.log_ratios(self._laws_to_locate, *dated, candidates, self.rng)
+            windows.append(candidates.weighed(log_ratios, dates))
+        return replace(windows[0], chance=np.mean([each.chance for each in windows], axis=0))
 
     def allow_for_bias(self, certainty: Certainty) -> Certainty:
         """Withdraw the promise if the dated edges cannot speak for the rest."""
-        if self.window.is_sample:
-            return certainty
-        if self.window.is_whole:
-            return certainty.promising(None, _NO_SAMPLE)
-        before, after = (self.window.chance_beyond(side) > _CLEAR for side in range(2))
+        window = self.window
+        if window.is_whole:
+            if not window.is_sample:
+                certainty = certainty.promising(None, _NO_SAMPLE)
+            return certainty.remarking(_MAY_BE_PART * window.may_be_part)
+        before, after = (window.chance_beyond(side) > window.doubt for side in range(2))
         part = "one part" if before == after else "the end" if before else "the start"
         advice = _NAME_THE_PART * (self.evidence.settings.dated_part == "auto" and before == after)
         return certainty.promising(None, f"{_NO_SAMPLE} {_PART.format(part, advice)}")
@@ -136,8 +170,11 @@ class Placement:
 
     def in_order(self) -> Dating:
         """Leave the undated edges where the prior has them, and put the dated ones in order."""
-        has_laws = self.prior.certainty.has_error_bars
-        posterior = self.place(self.window.undated(self.shares) if has_laws else self.shares)
+        has_laws, forecast = self.prior.certainty.has_error_bars, self.prior.forecast
+        posterior = self.place(
+            self.window.undated(self.shares) if has_laws else self.shares,
+            factors=None if forecast is None else forecast.factors,
+        )
         note = "The dates set the scale and the order of the dated edges only."
         return replace(
             self.prior,

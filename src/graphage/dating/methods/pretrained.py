@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphage.arrays import Floats
 from graphage.dating.certainty import Certainty
 from graphage.dating.evidence import Evidence
 from graphage.dating.learning.refiner import FEWEST_DATES, refined
@@ -16,7 +17,11 @@ from graphage.posterior.placed import NO_DATES, PlacedPosterior
 
 def run(evidence: Evidence, rng: np.random.Generator) -> Dating:
     """Date from the shape, the roots, the direction and the counts."""
-    forecast = evidence.pretrained.forecast
+    return dating_of(evidence, evidence.pretrained.forecast)
+
+
+def dating_of(evidence: Evidence, forecast: Forecast) -> Dating:
+    """A forecast as the whole answer."""
     return Dating(
         "pretrained", posterior_of(evidence, forecast), _certainty(forecast), forecast=forecast
     )
@@ -35,20 +40,23 @@ def given_dates(placement: Placement) -> Dating:
         forecast = refined(placement.features, dates, window)
     elif not dates.are_all_equal:
         forecast = forecast.given_ranks(dates.rows, dates.shares)
+    forecast = moved(forecast, placement.forecast.centre, placement.kept)
     posterior = placement.place(_shares(forecast), factors=forecast.factors)
-    # Dates that lie close together on an open axis leave it open.
-    is_still_open = placement.forecast.has_unoriented_axis and not forecast.is_surely_positive
-    certainty = _certainty(placement.forecast if is_still_open else forecast)
     prior = placement.prior
     is_same = prior.forecast is not None
     return Dating(
         prior.method if is_same else "pretrained",
         posterior,
-        placement.allow_for_bias(certainty),
+        placement.allow_for_bias(_certainty(forecast)),
         check=prior.check,
         notes=prior.notes if is_same else (),
         timeline=placement.timeline(posterior),
     )
+
+
+def moved(forecast: Forecast, towards: Floats, weight: float) -> Forecast:
+    """The forecast with its centre this share of the way to other shares."""
+    return replace(forecast, centre=forecast.centre + weight * (towards - forecast.centre))
 
 
 def _shares(forecast: Forecast) -> Shares:

@@ -1,0 +1,40 @@
+"""Small unrooted forests that pass the model check, and may yet be outbreaks or cascades."""
+
+from dataclasses import replace
+
+from graphage.dating.calibration import FEWEST_TO_OVERRULE
+from graphage.dating.certainty import Basis, Certainty
+from graphage.dating.evidence import Evidence
+from graphage.dating.methods.pretrained import dating_of, moved
+from graphage.dating.result import Dating
+
+_RULED_OUT = 0.01  # the chance of branching
+# Of the model's expected correlation, what an outbreak keeps 19 times in 20: if it looks just like
+# the model's trees, and how much less if it does not. A fast one gains instead.
+_KEPT, _LOST, _GAINED = 0.55, 0.25, 0.17
+_REASON = (
+    "So small a tree may have grown by attachment, as the intervals assume, or as an outbreak does."
+)
+
+
+def as_outbreak(evidence: Evidence, by_model: Dating) -> Dating:
+    """The pretrained forecast, moved towards the model's order as far as that may be right."""
+    order, doubt = (
+        by_model.posterior.edges.as_shares().mean,
+        1 - evidence.attachment.branching.chance,
+    )
+    return dating_of(evidence, moved(evidence.pretrained.forecast, order, doubt**0.5))
+
+
+def allow_for_branching(evidence: Evidence, dating: Dating) -> Dating:
+    """Promise a range in place of the model's number, unless an outbreak is ruled out."""
+    settings, dates = evidence.settings, evidence.dates
+    expected = dating.certainty.expected_correlation
+    is_assumed = settings.method == "auto" and settings.gamma is None and evidence.start is None
+    is_untested = dates is None or (dates.count < FEWEST_TO_OVERRULE and dates.n_undated > 0)
+    if not (is_assumed and is_untested and expected and "gamma" in dating.parameters):
+        return dating
+    if (chance := evidence.attachment.branching.chance) < _RULED_OUT:
+        return dating
+    scores = expected * (_KEPT - _LOST * chance), min(expected + _GAINED, 1.0)
+    return replace(dating, certainty=Certainty(Basis.ASSUMPTION, _REASON, None, scores))
