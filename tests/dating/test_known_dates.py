@@ -44,8 +44,10 @@ def test_the_conditioned_posterior_agrees_with_enumeration(seed):
     ranks, chance = enumeration.histories(network.edges, gamma)
     earlier = times[:, None] < times
     chance = chance * (ranks[:, :, None] < ranks[:, None])[:, earlier].all(axis=1)
-    history = graphage.date(network, times=times, gamma=gamma, check=False)
-    assert history.rank == pytest.approx(chance @ ranks / chance.sum(), abs=0.05)
+    # Where the first edge seldom moves, one run's means have a standard deviation of 0.02.
+    runs = (graphage.date(network, times=times, gamma=gamma, check=False, seed=n) for n in range(3))
+    found = np.mean([history.rank for history in runs], axis=0)
+    assert found == pytest.approx(chance @ ranks / chance.sum(), abs=0.05)
 
 
 def test_the_learner_dates_a_network_that_the_model_misses(papers):
