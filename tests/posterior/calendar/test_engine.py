@@ -6,7 +6,13 @@ import pytest
 from dated_trees import Truth
 from scipy import special, stats
 
-from graphage.posterior.calendar import outbreak, outbreak_moves, phylogeny, phylogeny_moves, priors
+from graphage.posterior.calendar import (
+    outbreak,
+    outbreak_moves,
+    phylogeny,
+    phylogeny_density,
+    populations,
+)
 from graphage.posterior.calendar import serial_interval as serial
 from graphage.posterior.calendar.chain import effective_draws
 from graphage.posterior.calendar.clock_screen import one_substitution
@@ -32,23 +38,20 @@ def test_least_squares_agree_with_dense_algebra():
 
 def test_the_population_s_prior_is_a_mixture_of_normal_laws():
     trend, noise = np.array([0.3, 0.7, 1.4]), np.array([1.0, 0.5, 2.0])
-    table, offsets = priors.populations(trend, noise), []
-    for gains in np.random.default_rng(0).normal(0, 0.4, (5, 3)):
-        density = sum(
-            weight
-            * stats.multivariate_normal.pdf(
-                gains, mean * trend, np.diag((rough * noise) ** 2) + sd**2 * np.outer(trend, trend)
-            )
-            for weight, mean, sd, rough in priors._POPULATIONS
-        )
-        sums = np.sum((gains / noise) ** 2), np.sum(gains * trend / noise**2)
-        offsets.append(phylogeny_moves._log_mixture(table, *sums) - np.log(density))
+    table, offsets = populations.tabulate(populations.WITH_LENGTHS, trend, noise), []
+    for sizes in np.random.default_rng(0).normal(0, 0.3, (5, 4)):
+        density = 0
+        for weight, mean, sd, rough in populations.WITH_LENGTHS:
+            covariance = np.diag((rough * noise) ** 2) + sd**2 * np.outer(trend, trend)
+            law = stats.multivariate_normal(mean * trend, covariance)
+            density += weight * law.pdf(-np.diff(sizes))
+        offsets.append(phylogeny_density._log_sizes(table, trend, noise, sizes) - np.log(density))
     assert np.ptp(offsets) < 1e-9
 
 
 def run_at_constant_size(chain, count, log_sparsity=-30):
     """Poisson counts, a size of 4 over the rate, and a log rate that is 1 +- 0.5 beforehand."""
-    rate, sizes = phylogeny_moves.RATE, phylogeny_moves.SIZES
+    rate, sizes = phylogeny_density.RATE, phylogeny_density.SIZES
     chain.values[rate:sizes], chain.values[sizes:] = [1, 0, -8, 0, 0, log_sparsity], np.log(4)
     chain.model.prior_sd[:] = 0
     chain.model.prior_mean[rate], chain.model.prior_sd[rate], chain.steps[:] = 1, 0.5, 0.7
@@ -75,7 +78,7 @@ def test_the_clock_s_chain_agrees_with_integration(log_sparsity):
     for count, wait in zip(counts[1:], waits, strict=True):
         density = density * stats.poisson.pmf(count, rate * wait)
     expected = [np.sum(x * density) / density.sum() for x in (-1 - gap - stem, -1 - gap, log_rate)]
-    found = [*times[:, :2].mean(axis=0), drawn[:, phylogeny_moves.RATE].mean()]
+    found = [*times[:, :2].mean(axis=0), drawn[:, phylogeny_density.RATE].mean()]
     assert found == pytest.approx(expected, abs=0.04)
 
 

@@ -171,12 +171,16 @@ _Chain = TypeVar("_Chain", bound=Chain)
 
 
 def run_chain(
-    chain: _Chain, rng: np.random.Generator, watch: Callable[[Floats, Floats], Floats]
+    chain: _Chain,
+    rng: np.random.Generator,
+    watch: Callable[[Floats, Floats], Floats],
+    tolerance: float = math.inf,
 ) -> tuple[Floats, Floats, dict[str, Any], list[_Chain]]:
     """Tune, draw, and double the run until the columns that ``watch`` picks have mixed.
 
-    A large tree's chain forks once it is tuned, and the forks draw side by side. Returns draws of
-    the times and the parameters, diagnostics, and the chains as they ended.
+    The run also goes on while the first column's Monte Carlo error is above ``tolerance``. A large
+    tree's chain forks once it is tuned, and the forks draw side by side. Returns draws of the times
+    and the parameters, diagnostics, and the chains as they ended.
     """
     n_nodes = len(chain.time)
     n_forks = _N_FORKS if n_nodes >= _FEWEST_TO_FORK else 1
@@ -192,9 +196,10 @@ def run_chain(
         for fork, ended in enumerate(parallel.run_each(_draw, tasks, description="Dating nodes")):
             chains[fork], rngs[fork], times[fork, kept:], drawn[fork, kept:] = ended
         rows = times.reshape(n_draws, -1), drawn.reshape(n_draws, -1)
-        effective = effective_draws(watch(*rows))
+        effective = effective_draws(watched := watch(*rows))
+        enough = max(_ENOUGH_DRAWS, min(np.var(watched[:, 0]) / tolerance**2, 0.7 * n_draws))
         cap = _MOST_NODE_SWEEPS * (4 if effective < 1.5 * FEWEST_DRAWS else 1)
-        if effective >= _ENOUGH_DRAWS or 2 * thin * n_draws * max(n_nodes, 100) > cap:
+        if effective >= enough or 2 * thin * n_draws * max(n_nodes, 100) > cap:
             break
         kept, thin = times.shape[1] // 2, 2 * thin
         times[:, :kept], drawn[:, :kept] = times[:, 1::2], drawn[:, 1::2]

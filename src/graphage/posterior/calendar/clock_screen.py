@@ -21,6 +21,7 @@ _MOST_ROUNDS = 12
 _FEW, _FEWEST_TO_SCREEN = 3, 8
 _VARIATIONS = (0.0, 0.15, 0.3, 0.45, 0.6, 1.0)
 _TAME, _WILD = 0.3, 0.6
+_USUAL_AGREEMENT = 0.4  # a rank correlation; nine clocks in ten have more
 _PLAUSIBLE = 3.0  # twice the loss of log likelihood
 _LONGEST_COUNTED = 12  # substitutions on a median branch; above it, their unit hardly shows
 
@@ -29,7 +30,8 @@ class Screen(NamedTuple):
     """A branch of mean length m has the variance ``unit * m + (variation * m) ** 2``.
 
     ``is_counted`` says that ``unit`` is one substitution. ``z_score`` is the strength of the clock.
-    ``unchecked`` are a few far-off dates that set the rate, as the rest say too little of it.
+    ``is_noise`` says that the lengths only mislead. ``unchecked`` are a few far-off dates that
+    set the rate, as the rest say too little of it.
     """
 
     rate: float
@@ -37,21 +39,11 @@ class Screen(NamedTuple):
     is_counted: bool
     variation: float
     z_score: float
-    branches_agree: bool
+    is_noise: bool
     times: Floats
     wrong_date: Flags
     wrong_length: Flags
     unchecked: Flags
-
-    @property
-    def is_noise(self) -> bool:
-        """Whether the lengths only mislead: they fail two of the three signs of a clock.
-
-        Counts that vary as a clock's do are never noise, however few they are.
-        """
-        if self.is_counted and self.variation <= _TAME:
-            return False
-        return (self.z_score < NO_CLOCK) + (self.variation >= _WILD) + (not self.branches_agree) > 1
 
 
 def one_substitution(lengths: Floats) -> float | None:
@@ -157,7 +149,7 @@ def screen(tree: DatedTree, lengths: Floats, given_rate: float | None = None) ->
         bool(substitution),
         variation,
         fit.z_score,
-        _agree(size[is_tested], expected[is_tested]),
+        _is_noise(size[is_tested], expected[is_tested], fit.z_score, variation, bool(substitution)),
         times,
         wrong_date,
         is_out & ~wrong_date,
@@ -178,11 +170,21 @@ def _misses_if_left_out(fit: Regression, size: Floats, variance: Floats) -> Floa
     return np.sqrt(gain * (fit.n_contrasts - 2) / (left + 1e-300))
 
 
-def _agree(size: Floats, expected: Floats) -> bool:
-    """Whether the long branches are those that the rest of the tree expects to be long."""
+def _is_noise(
+    size: Floats, expected: Floats, z_score: float, variation: float, is_counted: bool
+) -> bool:
+    """Whether the lengths fail two of the three signs of a clock.
+
+    The third is that the long branches are those that the rest of the tree expects to be long.
+    Counts that vary as a clock's do are kept, unless they are enough to fall clearly short of that.
+    """
+    agreement = correlation(mean_ranks(size), mean_ranks(expected))
     # Neighbours predict each other, so each pair of them counts twice.
     by_chance = 1.5 * np.sqrt(2 / max(len(size), 1))
-    return bool(correlation(mean_ranks(size), mean_ranks(expected)) > min(by_chance, 0.3))
+    if is_counted and variation <= _TAME and not agreement + by_chance < _USUAL_AGREEMENT:
+        return False
+    agrees = agreement > min(by_chance, 0.3)
+    return bool(sum([z_score < NO_CLOCK, variation >= _WILD, not agrees]) > 1)
 
 
 def _fit_too_well(tree: DatedTree, size: Floats, substitution: float, rate: float) -> bool:

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from graphage.arrays import Floats, Ints
-from graphage.posterior.calendar import phylogeny_moves as moves
-from graphage.posterior.calendar import priors
+from graphage.posterior.calendar import phylogeny_density as density
+from graphage.posterior.calendar import phylogeny_moves, populations
 from graphage.posterior.calendar.chain import Blocks, Draws, make_blocks, make_links, run_chain
 from graphage.posterior.calendar.clock_screen import (
-    NO_CLOCK,
     WRONG_DATE,
     WRONG_LENGTH,
     Screen,
@@ -24,14 +23,14 @@ from graphage.posterior.calendar.tree import DatedTree
 _RATE_DOUBT, _SITES_DOUBT, _SIZE_DOUBT, _WIDTH_DOUBT = 2.0, 2.0, 2.0, 1.5
 # Next to none in two samples of three, and 20 in one of ten.
 _USUAL_SPARSITY, _SPARSITY_DOUBT = 0.05, 4.5
-_SPREAD_DOUBT = 0.7  # of the log spread of the tips' times, if all lie in one range
-_WALK_IN_TIME = 4.0  # the variance that the log size gains over the whole height
+_SPREAD_DOUBT = 0.9  # of the log spread of the tips' times, if all lie in one range
 _USUAL_HEIGHT = 3.0  # the prior's guess of a tree's height, in spans of its dates
 _REACH = 1e4  # how far the grid goes beyond the dates, in heights of the first fit
+_ROOT_NOISE = 0.015  # the Monte Carlo error allowed in the root, in heights of the tree
 
 
 class _Chain(NamedTuple):
-    model: moves.Model
+    model: density.Model
     blocks: Blocks
     time: Floats
     values: Floats
@@ -43,7 +42,7 @@ class _Chain(NamedTuple):
     def advance(
         self, rng: np.random.Generator, thin: int, tune: bool, times: Floats, drawn: Floats
     ) -> None:
-        moves.advance(*self, rng, thin, tune, times, drawn)
+        phylogeny_moves.advance(*self, rng, thin, tune, times, drawn)
 
 
 def screen_lengths(tree: DatedTree, lengths: Floats, clock_rate: float | None = None) -> Screen:
@@ -85,22 +84,23 @@ def date_phylogeny(
         length[np.flatnonzero(first.wrong_length)] = np.nan
         first = first._replace(times=(times - origin) / unit, rate=first.rate * unit)
     chain = _start(whole.rescaled(origin, unit), length, first, root is not None)
-    chain.model.prior_sd[moves.RATE] *= clock_rate is None
+    chain.model.prior_sd[density.RATE] *= clock_rate is None
 
     top = whole.upwards[-1]
     times, drawn, diagnostics, _ = run_chain(
         chain,
         rng,
-        lambda times, drawn: np.c_[np.arcsinh(times[:, top]), drawn[:, moves.RATE] * bool(first)],
+        lambda times, drawn: np.c_[np.arcsinh(times[:, top]), drawn[:, density.RATE] * bool(first)],
+        np.inf if first is None else _ROOT_NOISE,
     )
     if clock_rate is None and not tree.is_dated[tree.n_children > 0].any():
-        drawn[:, moves.RATE] -= _doubt_the_spread(whole, times, rng)
+        drawn[:, density.RATE] -= _doubt_the_spread(whole, times, rng)
     parameters: dict[str, Floats] = {}
     has_scale = bool(tree.span or clock_rate)
     if first is not None and has_scale:
-        parameters["clock_rate"] = np.exp(drawn[:, moves.RATE]) / unit
-        parameters["rate_variation"] = np.exp(drawn[:, moves.VARIATION])
-        diagnostics |= {"sites": float(np.exp(np.median(drawn[:, moves.SITES])))}
+        parameters["clock_rate"] = np.exp(drawn[:, density.RATE]) / unit
+        parameters["rate_variation"] = np.exp(drawn[:, density.VARIATION])
+        diagnostics |= {"sites": float(np.exp(np.median(drawn[:, density.SITES])))}
     found = Draws(
         tree,
         times,
@@ -113,7 +113,7 @@ def date_phylogeny(
         lengths=lengths,
         unchecked=() if first is None else tuple(np.flatnonzero(first.unchecked)),
     )
-    return found if root is None else root.settled(found, drawn[:, : moves.RATE].astype(np.int64))
+    return found if root is None else root.settled(found, drawn[:, : density.RATE].astype(np.int64))
 
 
 def _doubt_the_spread(tree: DatedTree, times: Floats, rng: np.random.Generator) -> Floats:
@@ -134,80 +134,77 @@ def _doubt_the_spread(tree: DatedTree, times: Floats, rng: np.random.Generator) 
 
 def _start(tree: DatedTree, length: Floats, first: Screen | None, has_loose_root: bool) -> _Chain:
     """The model, with times and parameters to start from. The last date is 0."""
-    if first is None:
-        mean, spread, time = fit_generations(tree)
-        wait = max(mean, spread)
-        time = np.minimum(time, tree.ordered_bounds[1] - wait / 2 * np.sqrt(tree.height))
-        rate, sites, variation, room = 1.0, 1.0, 0.3, wait
-    else:
-        time, rate = first.times, first.rate
-        sites, variation = 1 / first.unit, max(first.variation, np.sqrt(first.unit / rate) / 10)
-        room = float(np.sqrt(first.unit * np.nanmean(length))) / rate
-    time = tree.put_in_order(time, room)
+    time, rate, clock = _first_guess(tree, length, first)
     height = max(-float(time.min()), float(time.max()), 1e-6)
-    is_tip, ranges = tree.n_children == 0, tree.latest - tree.earliest
-    # Tips that are dated to a year are taken to be spread over it, not heaped at its turn.
-    least_width = max(height / 100, np.mean(np.where(np.isfinite(ranges), ranges, 0)[is_tip]) / 2)
+    floor, ceiling = tree.ordered_bounds
+    is_tip, is_free = tree.n_children == 0, floor < ceiling
     sampled = time[is_tip & tree.is_dated]
     first_sample = float(sampled[~lie_far_out(sampled)].min(initial=0.0))
-    floor, ceiling = tree.ordered_bounds
     grid = _grid(time, height, first_sample, ceiling.max() > 0)
-    is_free = floor < ceiling
 
-    splits = tree.n_children - 1.0
-    splits[np.flatnonzero(tree.parent < 0)] += 1
-    splits[np.argmin(np.where(tree.parent < 0, time, np.inf))] -= 1
-    branchings = np.repeat(np.arange(tree.n_nodes), np.maximum(splits, 0).astype(int))
-    ages, gaps = _knots(-time[branchings], (np.minimum(ceiling, 0) - time)[branchings], height)
-    knots, size = np.array([ages - gaps, rate * gaps]), np.log(rate * _sizes(time, splits, -ages))
-    # The size's logarithm is a random walk, both in time and in the log of the number of lineages.
-    n_older = len(branchings) - np.searchsorted(np.sort(-time[branchings]), ages, "right")
-    trend = -np.diff(np.log(n_older + 1))
-    noise = np.sqrt(_WALK_IN_TIME * np.diff(ages) / height + trend + 0.01)
-    clock = np.log([rate, sites, min(variation, 1.0)])
+    # Tips that are dated to a year are taken to be spread over it, not heaped at its turn.
+    ranges = tree.latest - tree.earliest
+    least_width = max(height / 100, np.mean(np.where(np.isfinite(ranges), ranges, 0)[is_tip]) / 2)
     sampling, doubts = _sampling(time[is_tip], time[is_tip & ~is_free], least_width, height)
-    values = np.r_[0, 0, clock, sampling, np.log(_USUAL_SPARSITY), size]
-    prior_mean, doubts = np.r_[values[: moves.SIZES], trend, 0], doubts * is_free[is_tip].any()
-    prior_sd = np.r_[0, 0, _RATE_DOUBT, 0, 0, doubts, _SPARSITY_DOUBT, noise, _SIZE_DOUBT]
+    walk = populations.SizeWalk.of(tree, time, rate, height)
+    values = np.r_[0, 0, clock, sampling, np.log(_USUAL_SPARSITY), walk.sizes]
+    prior_mean = np.r_[values[: density.SIZES], walk.trend, 0]
+    doubts *= is_free[is_tip].any()
+    prior_sd = np.r_[0, 0, _RATE_DOUBT, 0, 0, doubts, _SPARSITY_DOUBT, walk.noise, _SIZE_DOUBT]
     divergence = np.max(tree.lineage.sum_from_top(np.nan_to_num(length))) or rate * height
     # The last two lineages take about as long to meet as the population is large.
-    prior_mean[[moves.RATE, -1]] = np.log(divergence / np.array([_USUAL_HEIGHT, 3]))
+    prior_mean[[density.RATE, -1]] = np.log(divergence / np.array([_USUAL_HEIGHT, 3]))
     if first is not None:
-        prior_sd[[moves.SITES, moves.VARIATION]] = _SITES_DOUBT * (not first.is_counted), 1
+        prior_sd[[density.SITES, density.VARIATION]] = _SITES_DOUBT * (not first.is_counted), 1
+    parts = populations.WITHOUT_LENGTHS if first is None else populations.WITH_LENGTHS
 
-    step = float(np.mean(np.abs(time - time[tree.parent])) * rate / np.exp(prior_mean[moves.RATE]))
-    blocks = make_blocks(tree, is_free, _levels(tree, length), step)
+    step = np.mean(np.abs(time - time[tree.parent])) * rate / np.exp(prior_mean[density.RATE])
+    blocks = make_blocks(tree, is_free, _levels(tree, length), float(step))
     # Equal dates leave a branch no time, whatever its length.
     length = np.r_[np.where(time > time[tree.parent], length, np.nan), np.nan]
     if has_loose_root:
-        values[: moves.RATE] = children = np.flatnonzero(tree.parent == tree.n_nodes - 1)
+        values[: density.RATE] = children = np.flatnonzero(tree.parent == tree.n_nodes - 1)
         length[-1], length[children] = length[children].sum(), np.nan
-    model = moves.Model(
+    model = density.Model(
         make_links(tree.n_nodes, tree.parent, np.arange(tree.n_nodes), tree.parent >= 0),
         tree.upwards.copy(),
         length,
         np.column_stack(np.unique(length[length > 0], return_counts=True)),
         np.maximum(np.where(is_free, tree.earliest, floor), grid[1]),
         np.minimum(np.where(is_free, tree.latest, ceiling), grid[-2]),
-        splits,
+        walk.splits,
         grid,
         np.flatnonzero(is_tip & is_free),
-        knots,
+        walk.knots,
         prior_mean,
         prior_sd,
-        priors.populations(trend, noise, first is not None and first.z_score >= NO_CLOCK),
-        priors.clocks(),
+        populations.tabulate(parts, walk.trend, walk.noise),
         first_sample,
         least_width,
         has_loose_root,
     )
     undated = np.count_nonzero(is_tip & ~tree.is_dated) / max(len(model.tips), 1)
-    directions = _directions(trend, undated)
+    directions = _directions(walk.trend, undated)
     steps = np.full(len(directions), min(8 / np.sqrt(tree.n_nodes), 0.7))
     steps[[0, -2, -1]] = np.array([2, 3, 3]) / np.sqrt(tree.n_nodes)
-    steps[moves.SPARSITY - moves.RATE] = 5
+    steps[density.SPARSITY - density.RATE] = 5
     cell, work = np.searchsorted(grid, time, "right") - 1, np.zeros((3, 3, len(grid)))
     return _Chain(model, blocks, time, values, directions, steps, cell, work)
+
+
+def _first_guess(
+    tree: DatedTree, length: Floats, first: Screen | None
+) -> tuple[Floats, float, Floats]:
+    """Times in order, the rate, and the logs of the rate, the sites and the rate's variation."""
+    if first is None:
+        mean, spread, time = fit_generations(tree)
+        wait = max(mean, spread)
+        time = np.minimum(time, tree.ordered_bounds[1] - wait / 2 * np.sqrt(tree.height))
+        return tree.put_in_order(time, wait), 1.0, np.log([1, 1, 0.3])
+    variation = min(max(first.variation, np.sqrt(first.unit / first.rate) / 10), 1.0)
+    room = float(np.sqrt(first.unit * np.nanmean(length))) / first.rate
+    clock = np.log([first.rate, 1 / first.unit, variation])
+    return tree.put_in_order(first.times, room), first.rate, clock
 
 
 def _sampling(
@@ -228,13 +225,13 @@ def _directions(trend: Floats, undated: float) -> Floats:
 
     ``undated`` is the share of the free tips that a stretch carries along.
     """
-    alone = np.eye(moves.SIZES + len(trend) + 1)
-    level, growth = alone[moves.SIZES :].sum(axis=0), np.r_[0, -np.cumsum(trend)]
+    alone = np.eye(density.SIZES + len(trend) + 1)
+    level, growth = alone[density.SIZES :].sum(axis=0), np.r_[0, -np.cumsum(trend)]
     # The tilt is about a knot among most branchings. No direction may be all zeros.
-    growth = (growth - growth[len(growth) // 3] + 0.01) @ alone[moves.SIZES :]
+    growth = (growth - growth[len(growth) // 3] + 0.01) @ alone[density.SIZES :]
     # A stretch scales the sizes too, but leaves alone one that the sparsity makes up.
-    stretch = alone[moves.RATE] + alone[moves.SPARSITY] - undated * alone[moves.WIDTH]
-    return np.vstack([alone[moves.RATE :], level, growth, alone[moves.RATE], stretch])
+    stretch = alone[density.RATE] + alone[density.SPARSITY] - undated * alone[density.WIDTH]
+    return np.vstack([alone[density.RATE :], level, growth, alone[density.RATE], stretch])
 
 
 def _levels(tree: DatedTree, length: Floats) -> Floats:
@@ -253,37 +250,7 @@ def _grid(time: Floats, height: float, first_sample: float, has_later: bool) -> 
         time, np.linspace(0, 1, int(np.clip(len(time) // 4, 8, 64))), method="lower"
     )
     later = np.r_[ages[:32:2], ages[32::4]] if has_later else []
-    edges = np.unique(np.r_[-ages, among, first_sample, 0, later, ages[-2:]])
+    # The size may jump where sampling starts, and a wide cell would smear that.
+    jump = first_sample - 1e-4 * height, first_sample
+    edges = np.unique(np.r_[-ages, among, jump, 0, later, ages[-2:]])
     return edges[np.r_[True, np.diff(edges) > 1e-9 * height]]
-
-
-def _knots(ages: Floats, gaps: Floats, height: float) -> tuple[Floats, Floats]:
-    """Ages at which the size may bend: evenly among the branchings, and more near the root.
-
-    Also the mean of ``gaps``, from a branching to the first date below it, about each knot.
-    """
-    oldest_first = np.sort(ages)[::-1]
-    n_even = int(np.clip(np.sqrt(len(ages)) / 2, 1, 24))
-    gap = len(ages) / n_even
-    near_root = 3 ** np.arange(1, np.log(max(gap / 1.5, 1)) / np.log(3))
-    chosen = oldest_first[np.r_[near_root, gap * np.arange(1, n_even)].astype(int)]
-    knots = np.unique(np.r_[0, chosen.clip(0, height), height])
-    nearest = np.rint(np.interp(ages, knots, np.arange(len(knots)))).astype(int)
-    share = np.bincount(nearest, gaps, len(knots)) / (
-        np.bincount(nearest, ages, len(knots)) + 1e-12
-    )
-    return knots, knots * share.clip(0, 1)
-
-
-def _sizes(time: Floats, splits: Floats, knot_times: Floats) -> Floats:
-    """The size about each knot: the time that pairs of lineages spent there, per branching."""
-    order = np.argsort(time, kind="stable")
-    lineages = 1 + np.cumsum(splits[order])
-    pair_time = np.r_[0, np.cumsum((lineages * (lineages - 1) / 2)[:-1] * np.diff(time[order]))]
-    branchings = np.cumsum(np.maximum(splits[order], 0))
-    edges = np.r_[np.inf, (knot_times[1:] + knot_times[:-1]) / 2, -np.inf]
-    spent, seen = (
-        -np.diff(np.interp(edges, time[order], each)) for each in (pair_time, branchings)
-    )
-    overall = max(pair_time[-1], 1e-9) / max(branchings[-1], 1)
-    return (spent + 0.01 * overall) / (seen + 0.5)
