@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from labelled import listed, node_times, pairs, roots
+from labelled import days, listed, node_times, pairs, roots
 
 import graphage
 from graphage import InputError, Network
@@ -37,6 +37,43 @@ def test_every_node_is_kept_under_a_name_of_its_own(read, text, labels):
     assert network.labels.tolist() == labels
     assert (network.n_edges, roots(network)) == (len(labels) - 1, [labels[0]])
     assert network.directed
+
+
+def tree_of(*tips):
+    return f"(({tips[0]}:1,{tips[1]}:2)x_1999:1,{':3,'.join(tips[2:])}:3);"
+
+
+def test_dates_at_the_ends_of_tips_names_are_read(read):
+    network = read(tree_of("a|7|2014-05-27", "b|2014-06", "c_2015-XX-XX", "'d 2016'", "e|2016"))
+    assert days(network.node_bounds()[2:5]) == [
+        ("2014-05-27", "2014-05-27"),
+        ("2014-06-01", "2014-06-30"),
+        ("2015-01-01", "2015-12-31"),
+    ]
+    assert node_times(network).keys() == set(network.labels[2:])
+    years = read(tree_of("A/Ohio/1/2012", "A/Ohio/2/2012", "A/Iowa/1/2013"))
+    assert (days(years.node_bounds()[-1:]), years.roots.tolist()) == (
+        [("2013-01-01", "2013-12-31")],
+        [0],
+    )
+    decimal = read(tree_of("a_2001.5", "b_2003.25", "c_2004", "d_2002.0"))
+    assert (list(node_times(decimal).values()), decimal.roots) == (
+        [2001.5, 2003.25, 2004, 2002],
+        None,
+    )
+
+
+@pytest.mark.parametrize(
+    "tips", ["s_2001 s_2002 s_2003", "a_2001.1 b c", "a_2014-02-30 b_2014-02-31 c_2014-03-01"]
+)
+def test_other_numbers_in_names_are_no_dates(read, tips):
+    assert read(tree_of(*tips.split())).node_times is None
+
+
+def test_a_table_of_dates_replaces_those_in_names(read):
+    network = read(tree_of("a|2014-05-27", "b|2014-06-01", "c|2015-01-09"))
+    network = read_node_times({"a|2014-05-27": 2014.4}, network)
+    assert (node_times(network), network.times) == ({"a|2014-05-27": 2014.4}, None)
 
 
 def test_branches_run_from_parent_to_child_with_their_lengths(read):

@@ -11,6 +11,7 @@ from graphage.arrays import Flags
 from graphage.errors import InputError
 from graphage.io.documents import Document, shown
 from graphage.io.formats.newick_syntax import COMMENT, QUOTED, Tree, parse_tree
+from graphage.io.formats.tip_names import FROM_NAMES, dates_in_names
 from graphage.io.formats.trees import tree_network
 from graphage.io.tables.headers import names_ages
 from graphage.io.time_parsing import ParsedTimes, parse_times
@@ -27,7 +28,7 @@ _DATE_KEYS = ["date", "num_date", "time", "time_ago", "height"]
 
 
 def read_newick(document: Document) -> Network:
-    """Read a Newick tree, with any dates in its comments."""
+    """Read a Newick tree, with any dates in its comments or its tips' names."""
     trees = [found for found in _statements(document, 0) if not _NOTHING.fullmatch(found[0])]
     for found in trees:
         if "(" not in found[0]:
@@ -127,6 +128,9 @@ def _as_network(
     )
     if unrooted:
         document.notes.append("The tree is unrooted, so its root is inferred; --root gives it.")
+    if dates is None and document.options.wants_times:
+        dates = dates_in_names(keys, ~is_inner)
+        document.notes.extend([FROM_NAMES] * (dates is not None))
     return tree_network(
         tree.parents,
         names,
