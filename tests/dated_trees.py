@@ -51,6 +51,33 @@ class Truth(NamedTuple):
         labels = np.arange(1, len(self.parent))
         return Network(edges, labels, node_times=self.tip_dates[1:], lengths=lengths)
 
+    def collapsed(self):
+        """Without the inner branches that have no substitution, which leaves polytomies."""
+        is_kept, parent = self.is_tip | np.r_[True, self.lengths > 0], self.parent.copy()
+        for node in range(1, len(parent)):
+            parent[node] = parent[node] if is_kept[parent[node]] else parent[parent[node]]
+        parent = np.r_[-1, (np.cumsum(is_kept) - 1)[parent[is_kept][1:]]]
+        return Truth(parent, self.time[is_kept], self.lengths[is_kept[1:]], self.rate)
+
+    def as_built(self, rng):
+        """With polytomies resolved at random by token lengths, as tree builders resolve them.
+
+        Each node that this makes has the time of its polytomy.
+        """
+        plain = self.collapsed()
+        parent, time = plain.parent.tolist(), plain.time.tolist()
+        for node in range(len(parent)):
+            children = np.flatnonzero(plain.parent == node).tolist()
+            while len(children) > 2:
+                rng.shuffle(children)
+                parent[children.pop()] = parent[children.pop()] = len(parent)
+                children.append(len(parent))
+                parent.append(node)
+                time.append(time[node] + 1e-9 * len(children))
+        lengths = np.r_[0, plain.lengths, np.zeros(len(time) - len(plain.time))]
+        lengths = lengths[np.argsort(time, kind="stable")][1:].clip(1e-6)
+        return _oldest_first(parent, np.array(time))._replace(lengths=lengths, rate=self.rate)
+
     def newick(self):
         text = [f"n{node}" for node in range(len(self.parent))]
         below = [[] for _ in text]

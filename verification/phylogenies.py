@@ -4,8 +4,8 @@ Over six kinds of tree, the 90% intervals of roots and of inner nodes must cover
 or more in each kind. The median root error must be at most half that of root-to-tip regression.
 A mistyped date or an overlong branch must be named, and move the root by under a tenth of the
 tree's height. Errors are in heights of the tree. With --treetime, neither error may be above
-TreeTime's on the same trees. Trees that are unrooted, thinly dated or without a usable clock must
-have 80% of their roots covered.
+TreeTime's on the same trees. Trees that are unrooted, unresolved, thinly dated or without a usable
+clock must have 80% of their roots covered.
 """
 
 import argparse
@@ -25,11 +25,12 @@ from treetime_peer import by_treetime
 parser = argparse.ArgumentParser()
 PARTS = ("coverage", "outliers", "untidy")
 parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS)
+parser.add_argument("--tips", type=int, default=60, help="in the first two parts")
 parser.add_argument("--treetime", type=Path, metavar="CACHE", help="a folder for its answers")
 run = Run(__doc__, parser)
 
 
-def trees(kind, count, n_tips=40):
+def trees(kind, count, n_tips=run.options.tips):
     return phylogenies(kind, count, n_tips, run.options.seed + 1000 * run.quick)
 
 
@@ -56,7 +57,7 @@ def covered(truth, history):
 def coverage():
     roots, inner, rates, ours, regression, n_named = [], [], [], [], [], []
     for kind in PHYLOGENIES:
-        count = run.count(100, 4)
+        count = run.count(200, 4)
         for truth in trees(kind, count):
             history = graphage.date(truth.network(truth.tip_dates))
             is_in, found = covered(truth, history), history.parameters
@@ -109,21 +110,25 @@ def outliers():
 
 
 def untidy():
-    """Trees as they come: unrooted, without lengths, with years for dates, or with no clock."""
+    """Trees as they come: unrooted, unresolved, with few or rough dates, or with no clock."""
     rng, found = run.generator("untidy"), {}
     for kind in PHYLOGENIES:
-        for truth in trees(kind, run.count(17, 1)):
+        for truth in trees(kind, run.count(17, 1), 40):
+            unrooted, collapsed = truth.unrooted(), truth.collapsed()
             network, years = truth.network(truth.tip_dates), np.floor(truth.tip_dates)
             is_dated = rng.random(len(years)) < 0.25
             is_late = truth.tip_dates > np.nanmedian(truth.tip_dates)
             for name, changed in {
-                "unrooted": truth.unrooted(),
+                "unrooted": unrooted,
+                "polytomies": collapsed.network(collapsed.tip_dates),
+                "unrooted, resolved at random": truth.as_built(rng).unrooted(),
                 "a quarter dated": truth.network(np.where(is_dated, truth.tip_dates, np.nan)),
                 "the later half undated": truth.network(np.where(is_late, np.nan, truth.tip_dates)),
                 "no lengths": replace(network, lengths=None),
-                "unrooted, no lengths": replace(truth.unrooted(), lengths=None),
+                "unrooted, no lengths": replace(unrooted, lengths=None),
                 "years alone": truth.network(np.c_[years, years + 1]),
                 "shuffled lengths": replace(network, lengths=rng.permutation(truth.lengths)),
+                "unrooted, shuffled": replace(unrooted, lengths=rng.permutation(unrooted.lengths)),
             }.items():
                 history = graphage.date(changed)
                 root = history.oldest(1).row(0, named=True)

@@ -129,10 +129,12 @@ def test_shuffled_dates_show_no_clock_and_a_given_rate_needs_none(virus):
     dates[virus.is_tip] = np.random.default_rng(0).permutation(dates[virus.is_tip])
     assert "show no clock" in graphage.date(virus.network(dates)).summary()
     one_date = np.where(np.arange(len(dates)) == len(dates) - 1, virus.time, np.nan)
-    _, low, high = graphage.date(virus.network(one_date), clock_rate=virus.rate).node_times
+    history = graphage.date(virus.network(one_date), clock_rate=virus.rate)
+    _, low, high = history.node_times
     line = np.array(virus.tree(one_date).line_above(len(dates) - 1)[:-1])
     by_distance = virus.time[-1] - virus.lengths[line - 1].sum() / virus.rate
     assert 2014 < low[0] < by_distance < high[0] < 2018
+    assert "no time scale" not in history.summary()
 
 
 def test_infectors_follow_the_density_of_the_wait(cases):
@@ -253,6 +255,21 @@ def test_without_lengths_or_a_root_an_early_tip_is_not_taken_for_the_root():
     root = history.oldest(1).row(0, named=True)
     assert root["time_low"] < truth.time[0] < root["time_high"]
     assert "the intervals allow for its other places" in history.summary()
+
+
+@pytest.mark.parametrize("is_collapsed", [True, False])
+def test_branchings_that_no_substitution_orders_bias_neither_the_rate_nor_the_root(is_collapsed):
+    rng = np.random.default_rng(0)
+    shape = dated_trees.coalescent(150, rng, size=3, growth=3)
+    truth = dated_trees.with_clock(shape, rng, substitutions=0.5)
+    given = truth.collapsed() if is_collapsed else truth.as_built(rng)
+    for network in [given.network(given.tip_dates), *([] if is_collapsed else [given.unrooted()])]:
+        history = graphage.date(network)
+        low, high = (history.parameters[f"clock_rate_{end}"] for end in ("low", "high"))
+        root = history.oldest(1).row(0, named=True)
+        assert low < truth.rate < high
+        assert root["time_low"] < truth.time[0] < root["time_high"]
+        assert root["parent"] is None
 
 
 def test_two_years_of_tips_leave_the_rate_in_doubt_however_many_substitutions():

@@ -129,7 +129,8 @@ def _known_dates(evidence: Evidence) -> list[str]:
     counts = [counted(dates.count, "edge")] * bool(dates.count)
     counts += [counted(n_nodes, "node")] * bool(n_nodes)
     lines = [f"Dates are known for {' and '.join(counts)}, {span}."]
-    if known.min() == known.max():
+    has_pace = evidence.settings.clock_rate or evidence.settings.serial_interval
+    if known.min() == known.max() and not has_pace:
         lines.append(
             "One date gives no time scale, so the other edges get ranks but no times. Their "
             "intervals say only on which side of it they may lie."

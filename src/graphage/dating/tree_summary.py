@@ -37,13 +37,14 @@ def notes(evidence: Evidence, posterior: CalendarPosterior) -> list[str]:
     given, used = evidence.lengths, posterior.lengths
     if given is not None and used is None:
         lines.append("The branch lengths were not used.")
+    if (chance := posterior.found.root_chance) < _SURE_ROOT:
+        top = _name(evidence, posterior.graph.roots[0])
+        lines.append(
+            f"The root lies at or beside {top}, which stands for it, with probability "
+            f"{chance:.0%}; the intervals allow for its other places."
+        )
     elif given is not None and used is not None and not np.array_equal(used, given):
         lines.append("The best root lies along a branch; its nearer end stands for it.")
-    if (chance := posterior.found.root_chance) < _SURE_ROOT:
-        lines.append(
-            f"The root lies at or beside {_name(evidence, posterior.graph.roots[0])} with "
-            f"probability {chance:.0%}; the intervals allow for its other places."
-        )
     n_sources = len(posterior.graph.roots) + evidence.network.n_nodes - evidence.graph.n_nodes
     if posterior.found.chance is not None and n_sources > 1:
         lines.append(f"The cases come from {n_sources:,} separate introductions.")

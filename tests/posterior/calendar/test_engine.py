@@ -18,6 +18,7 @@ from graphage.posterior.calendar.chain import effective_draws
 from graphage.posterior.calendar.clock_screen import one_substitution
 from graphage.posterior.calendar.least_squares import regress
 from graphage.posterior.calendar.loose_root import LooseRoot
+from graphage.posterior.calendar.polytomies import Resolved
 
 
 def test_least_squares_agree_with_dense_algebra():
@@ -38,10 +39,10 @@ def test_least_squares_agree_with_dense_algebra():
 
 def test_the_population_s_prior_is_a_mixture_of_normal_laws():
     trend, noise = np.array([0.3, 0.7, 1.4]), np.array([1.0, 0.5, 2.0])
-    table, offsets = populations.tabulate(populations.WITH_LENGTHS, trend, noise), []
+    table, offsets = populations.tabulate(populations.CHECKED, trend, noise), []
     for sizes in np.random.default_rng(0).normal(0, 0.3, (5, 4)):
         density = 0
-        for weight, mean, sd, rough in populations.WITH_LENGTHS:
+        for weight, mean, sd, rough in populations.CHECKED:
             covariance = np.diag((rough * noise) ** 2) + sd**2 * np.outer(trend, trend)
             law = stats.multivariate_normal(mean * trend, covariance)
             density += weight * law.pdf(-np.diff(sizes))
@@ -67,7 +68,7 @@ def test_the_clock_s_chain_agrees_with_integration(log_sparsity):
     # The tree ((a, b), c), with Poisson counts and a population of constant size.
     truth = Truth(np.array([-1, 0, 0, 1, 1]), np.array([-3, -2, -0.5, -1, 0]))
     tree, counts = truth.tree(truth.tip_dates), np.array([np.nan, 3, 8, 2, 7])
-    chain = phylogeny._start(tree, counts, None, False)
+    chain = phylogeny._start(Resolved.of(tree), counts, None, False)
     times, drawn = run_at_constant_size(chain, 20_000, log_sparsity)
 
     gaps = np.linspace(0.04, 7.96, 100)
@@ -87,7 +88,9 @@ def test_a_loose_root_is_on_each_branch_as_often_as_integration_says():
     truth = Truth(np.array([-1, 0, 0, 0]), np.array([-2, -1, -0.5, 0]))
     tree, counts = truth.tree(truth.tip_dates), np.array([3.0, 6, 5])
     whole, lengths = LooseRoot(0, 1.0, counts).inserted(tree)
-    chain = phylogeny._start(whole, np.r_[lengths[whole.link[:-1]], np.nan], None, True)
+    chain = phylogeny._start(
+        Resolved.of(whole), np.r_[lengths[whole.link[:-1]], np.nan], None, True
+    )
     times, drawn = run_at_constant_size(chain, 20_000)
 
     ages = np.linspace(0.03, 8.97, 150)
@@ -110,6 +113,31 @@ def test_a_loose_root_is_on_each_branch_as_often_as_integration_says():
     on_branch = np.bincount(drawn[:, :2].max(axis=1).astype(int))[1:] / len(drawn)
     assert on_branch == pytest.approx(masses / np.sum(masses), abs=0.03)
     assert times[:, -1].mean() == pytest.approx(np.sum(moments) / np.sum(masses), abs=0.06)
+
+
+def test_a_polytomy_is_as_old_as_integration_over_its_three_trees_says():
+    truth = Truth(np.array([-1, 0, 0, 0]), np.array([-4, -2, -0.5, 0]))
+    resolved, counts = Resolved.of(truth.tree(truth.tip_dates)), np.array([1.0, 4, 0])
+    chain = phylogeny._start(resolved, np.r_[np.nan, counts], None, False)
+    chain.model.length[0] = 0
+    times, drawn = run_at_constant_size(chain, 20_000)
+
+    ages = np.linspace(0.02, 5.98, 150)
+    inner, stem, log_rate = np.meshgrid(ages, ages, np.linspace(-1.5, 3, 46), sparse=True)
+    rate, sums = np.exp(log_rate), 0
+    for tip in 1, 2, 3:
+        others = np.delete(truth.time[1:], tip - 1)
+        joined = others.min() - inner
+        root = np.minimum(joined, truth.time[tip]) - stem
+        waits = [time - (root if time == truth.time[tip] else joined) for time in truth.time[1:]]
+        first, second = (np.minimum(time, truth.time[tip]) for time in (joined, others[:, None]))
+        pairs = inner + first - root + sum(np.maximum(time - joined, 0) for time in second)
+        density = stats.norm.pdf(log_rate, 1, 0.5) * rate**2 * np.exp(-pairs * rate / 4)
+        for count, wait in zip([*counts, 0], [*waits, joined - root], strict=True):
+            density = density * stats.poisson.pmf(count, rate * wait)
+        sums = sums + np.array([np.sum(density * each) for each in (1, root, log_rate)])
+    found = resolved.collapsed(times)[:, 0].mean(), drawn[:, phylogeny_density.RATE].mean()
+    assert found == pytest.approx(sums[1:] / sums[0], abs=0.04)
 
 
 @pytest.mark.parametrize(("sd", "is_cut"), [(2, True), (9, True), (12, False)])

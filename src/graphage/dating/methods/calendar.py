@@ -59,7 +59,7 @@ def run(evidence: Evidence, rng: np.random.Generator) -> Dating:
     if evidence.dates is None:
         return Dating("calendar", posterior, Certainty(Basis.NOTHING, _UNDATED))
     if found.chance is not None:
-        model = "one law for every wait from parent to child"
+        model = "one serial interval for all cases"
     else:
         model = "a coalescent" + " and a molecular clock" * ("clock_rate" in found.parameters)
     parameters = _parameters(evidence, found)

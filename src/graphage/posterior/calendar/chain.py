@@ -43,12 +43,10 @@ def make_blocks(tree: DatedTree, is_free: Flags, level: Floats, step: float) -> 
     """
     nodes = np.arange(tree.n_nodes)
     can_join = is_free & (tree.parent >= 0) & is_free[tree.parent] & tree.is_sure[tree.link]
-    place = np.empty(tree.n_nodes)
-    place[tree.upwards] = nodes[::-1]
     members, sizes = [nodes[is_free]], [np.ones(is_free.sum(), np.int64)]
     for highest in np.unique(level[can_join & np.isfinite(level)]):
         is_joined = can_join & (level <= highest)
-        top = tree.lineage.latest_above(np.where(is_joined, np.nan, place)).astype(np.int64)
+        top = tree.top_along(is_joined)
         is_new = np.bincount(top, is_joined & (level == highest), tree.n_nodes) > 0
         chosen = nodes[is_new[top]]
         members.append(chosen[np.argsort(top[chosen], kind="stable")])

@@ -11,6 +11,7 @@ from graphage.structure.ranks import correlation, mean_ranks
 
 WRONG_DATE, WRONG_LENGTH = "date", "branch length"
 NO_CLOCK, CLEAR_CLOCK = 2.5, 4.0  # standard errors
+FEWEST_TO_SCREEN = 8  # dates
 
 _FALSE_ALARMS = 0.01  # about this share of sound trees have a branch that misses by enough
 # Distances from the middle date, in spans of the middle 60%, and what a date so far out must gain
@@ -18,7 +19,7 @@ _FALSE_ALARMS = 0.01  # about this share of sound trees have a branch that misse
 _FAR, _VERY_FAR, _REMOTE = 1.25, 2.0, 5.0
 _GAIN_IF_FAR, _GAIN_IF_VERY_FAR, _GAIN_IF_REMOTE = 10.0, 3.0, 0.3
 _MOST_ROUNDS = 12
-_FEW, _FEWEST_TO_SCREEN = 3, 8
+_FEW = 3
 _VARIATIONS = (0.0, 0.15, 0.3, 0.45, 0.6, 1.0)
 _TAME, _WILD = 0.3, 0.6
 _USUAL_AGREEMENT = 0.4  # a rank correlation; nine clocks in ten have more
@@ -72,7 +73,7 @@ def one_substitution(lengths: Floats) -> float | None:
 
 def lie_far_out(dates: Floats, reach: float = _FAR) -> Flags:
     """Which dates are far from most, if there are enough to tell. NaN is not."""
-    if np.count_nonzero(~np.isnan(dates)) < _FEWEST_TO_SCREEN:
+    if np.count_nonzero(~np.isnan(dates)) < FEWEST_TO_SCREEN:
         return np.zeros(len(dates), np.bool_)
     low, high = np.nanquantile(dates, [0.2, 0.8])
     return (np.abs(dates - (low + high) / 2) > reach * (high - low)) & (high > low)
@@ -92,7 +93,7 @@ def screen(tree: DatedTree, lengths: Floats, given_rate: float | None = None) ->
     rate = given_rate or height or typical
     if substitution and _fit_too_well(tree, size, substitution, rate):
         substitution = None
-    can_screen = tree.is_dated.sum() >= _FEWEST_TO_SCREEN
+    can_screen = tree.is_dated.sum() >= FEWEST_TO_SCREEN
     # Far-off dates would set the rate themselves and hide each other, so they must earn a place.
     is_out = is_far = lie_far_out(tree.middle) & (tree.n_children == 0)
     is_very_far = lie_far_out(tree.middle, _VERY_FAR) & is_far

@@ -119,7 +119,7 @@ def _place_undated_chains(
     """
     is_root, is_adrift = tree.parent < 0, _is_in_undated_tree(tree)
     dated, rows = np.flatnonzero(is_root & ~is_adrift), np.flatnonzero(is_at_random)
-    top = tree.lineage.latest_above(np.where(is_root, np.arange(tree.n_nodes), np.nan)).astype(int)
+    top = tree.top_along(~is_root)
     is_adrift &= ~np.isin(top, top[np.r_[tree.source, tree.target][~np.tile(tree.is_sure, 2)]])
     if len(dated) < _MANY_ROOTS or not is_adrift.any():
         return

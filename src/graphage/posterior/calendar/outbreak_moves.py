@@ -31,7 +31,6 @@ loses between the first date and the last. A gap is 1 if every date beyond that 
 
 # Moves after those of single parameters: the law with its undated lines, and the undated end.
 _WITH_CENTRE, _WITH_SPREAD, _LATE_STRETCH = range(HORIZON + 1, HORIZON + 4)
-N_MOVES = _LATE_STRETCH + 1
 
 
 class Model(NamedTuple):

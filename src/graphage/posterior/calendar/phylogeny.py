@@ -9,6 +9,7 @@ from graphage.posterior.calendar import phylogeny_density as density
 from graphage.posterior.calendar import phylogeny_moves, populations
 from graphage.posterior.calendar.chain import Blocks, Draws, make_blocks, make_links, run_chain
 from graphage.posterior.calendar.clock_screen import (
+    FEWEST_TO_SCREEN,
     WRONG_DATE,
     WRONG_LENGTH,
     Screen,
@@ -17,6 +18,7 @@ from graphage.posterior.calendar.clock_screen import (
 )
 from graphage.posterior.calendar.least_squares import fit_generations
 from graphage.posterior.calendar.loose_root import LooseRoot
+from graphage.posterior.calendar.polytomies import Resolved, made_up_groups
 from graphage.posterior.calendar.tree import DatedTree
 
 # Standard deviations of the priors of logarithms. The size is the oldest one.
@@ -73,7 +75,7 @@ def date_phylogeny(
     origin = float(np.nanmax(tree.middle))
     unit = tree.span or (1.0 if first is None else float(np.ptp(first.times)) or 1.0)
     whole, used = (tree, lengths) if root is None else root.inserted(tree)
-    length = np.full(whole.n_nodes, np.nan)
+    length, group = np.full(whole.n_nodes, np.nan), None
     if first is not None and used is not None:
         outliers |= dict.fromkeys(np.flatnonzero(first.wrong_length).tolist(), WRONG_LENGTH)
         times = first.times
@@ -82,17 +84,21 @@ def date_phylogeny(
             times[tree.upwards[-1]] += root.offset / first.rate
         length = np.where(whole.link < 0, np.nan, used[whole.link])
         length[np.flatnonzero(first.wrong_length)] = np.nan
+        if first.is_counted:
+            group = made_up_groups(tree, used if root is None else root.lengths, first.unit)
         first = first._replace(times=(times - origin) / unit, rate=first.rate * unit)
-    chain = _start(whole.rescaled(origin, unit), length, first, root is not None)
+    resolved = Resolved.of(whole.rescaled(origin, unit), group)
+    chain = _start(resolved, length, first, root is not None)
     chain.model.prior_sd[density.RATE] *= clock_rate is None
 
-    top = whole.upwards[-1]
+    top = resolved.tree.upwards[-1]
     times, drawn, diagnostics, _ = run_chain(
         chain,
         rng,
         lambda times, drawn: np.c_[np.arcsinh(times[:, top]), drawn[:, density.RATE] * bool(first)],
         np.inf if first is None else _ROOT_NOISE,
     )
+    times = resolved.collapsed(times)
     if clock_rate is None and not tree.is_dated[tree.n_children > 0].any():
         drawn[:, density.RATE] -= _doubt_the_spread(whole, times, rng)
     parameters: dict[str, Floats] = {}
@@ -113,7 +119,9 @@ def date_phylogeny(
         lengths=lengths,
         unchecked=() if first is None else tuple(np.flatnonzero(first.unchecked)),
     )
-    return found if root is None else root.settled(found, drawn[:, : density.RATE].astype(np.int64))
+    if root is None:
+        return found
+    return root.settled(found, resolved.ends_in(tree, drawn[:, : density.RATE].astype(np.int64)))
 
 
 def _doubt_the_spread(tree: DatedTree, times: Floats, rng: np.random.Generator) -> Floats:
@@ -132,8 +140,12 @@ def _doubt_the_spread(tree: DatedTree, times: Floats, rng: np.random.Generator) 
     return growth
 
 
-def _start(tree: DatedTree, length: Floats, first: Screen | None, has_loose_root: bool) -> _Chain:
+def _start(
+    resolved: Resolved, length: Floats, first: Screen | None, has_loose_root: bool
+) -> _Chain:
     """The model, with times and parameters to start from. The last date is 0."""
+    tree, length = resolved.tree, np.r_[np.full(resolved.n_extra, 0 if first else np.nan), length]
+    first = first and first._replace(times=first.times[resolved.owner])
     time, rate, clock = _first_guess(tree, length, first)
     height = max(-float(time.min()), float(time.max()), 1e-6)
     floor, ceiling = tree.ordered_bounds
@@ -156,7 +168,8 @@ def _start(tree: DatedTree, length: Floats, first: Screen | None, has_loose_root
     prior_mean[[density.RATE, -1]] = np.log(divergence / np.array([_USUAL_HEIGHT, 3]))
     if first is not None:
         prior_sd[[density.SITES, density.VARIATION]] = _SITES_DOUBT * (not first.is_counted), 1
-    parts = populations.WITHOUT_LENGTHS if first is None else populations.WITH_LENGTHS
+    can_check = first is not None and tree.is_dated.sum() >= FEWEST_TO_SCREEN
+    parts = populations.CHECKED if can_check else populations.UNCHECKED
 
     step = np.mean(np.abs(time - time[tree.parent])) * rate / np.exp(prior_mean[density.RATE])
     blocks = make_blocks(tree, is_free, _levels(tree, length), float(step))
@@ -168,6 +181,7 @@ def _start(tree: DatedTree, length: Floats, first: Screen | None, has_loose_root
     model = density.Model(
         make_links(tree.n_nodes, tree.parent, np.arange(tree.n_nodes), tree.parent >= 0),
         tree.upwards.copy(),
+        *resolved.parts(),
         length,
         np.column_stack(np.unique(length[length > 0], return_counts=True)),
         np.maximum(np.where(is_free, tree.earliest, floor), grid[1]),

@@ -27,17 +27,21 @@ _STRICT_SHARE, _STRICT_MEAN, _RELAXED_MEAN = 0.4, 0.04, 0.4
 class Model(NamedTuple):
     """Arrays by node, and edge v is the branch above node v.
 
-    ``length`` is NaN if unknown. Its extra last entry is that of the branch that a loose root cuts
-    in two. Each row of ``repeats`` is a length above 0, and how many branches have it. ``splits``
-    is the change in the number of lineages at a node. A parameter whose ``prior_sd`` is 0 is fixed.
-    For each size but the oldest, ``prior_mean`` and ``prior_sd`` are the trend and the noise of its
-    gain on the one before, which ``populations`` turns into a density. A knot's age is that in the
-    first row of ``knots``, plus the length in the second over the rate. The law of the free
-    ``tips`` is at least ``least_width`` wide.
+    ``parts`` and ``part_offset`` list the nodes of each polytomy. ``length`` is NaN if unknown. Its
+    extra last entry is that of the branch that a loose root cuts in two. Each row of ``repeats`` is
+    a length above 0, and how many branches have it. ``splits`` is the change in the number of
+    lineages at a node. A knot's age is that in the first row of ``knots``, plus the length in the
+    second over the rate. The law of the free ``tips`` is at least ``least_width`` wide.
+
+    A parameter whose ``prior_sd`` is 0 is fixed. For each size but the oldest, ``prior_mean`` and
+    ``prior_sd`` are the trend and the noise of its gain on the one before, which ``populations``
+    turns into a density.
     """
 
     links: Links
     upwards: Ints
+    parts: Ints
+    part_offset: Ints
     length: Floats
     repeats: Floats
     floor: Floats

@@ -1,4 +1,4 @@
-"""The Metropolis moves of a phylogeny's times, of its parameters, and of a loose root."""
+"""The Metropolis moves of a phylogeny's times, its parameters, a loose root and its polytomies."""
 
 import math
 
@@ -6,7 +6,7 @@ import numba
 import numpy as np
 
 from graphage.arrays import Floats, Ints
-from graphage.posterior.calendar.chain import GROW, N_LEVELS, SHRINK, Blocks, propose_shift
+from graphage.posterior.calendar.chain import GROW, N_LEVELS, SHRINK, Blocks, Links, propose_shift
 from graphage.posterior.calendar.phylogeny_density import (
     LEFT,
     MIDDLE,
@@ -73,7 +73,8 @@ def _shift_blocks(
     tune: bool,
     rng: np.random.Generator,
 ) -> None:
-    links, _, length, _, floor, ceiling, splits, grid = model[:8]
+    links, length, splits, grid = model.links, model.length, model.splits, model.grid
+    floor, ceiling = model.floor, model.ceiling
     offset, member, step, n_single = blocks
     sites, shape = math.exp(values[SITES]), math.exp(-2 * values[VARIATION])
     rate, at_root = sites * math.exp(values[RATE]), sites * length[-1]
@@ -134,7 +135,7 @@ def _shift_blocks(
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _move_root(model: Model, time: Floats, values: Floats, rng: np.random.Generator) -> None:
     """Try the root on another branch of its older child. No time changes, so no prior does."""
-    links, length, upwards, root = model.links, model.length, model.upwards, len(time) - 1
+    links, length, root = model.links, model.length, len(time) - 1
     pivot, old = int(values[LEFT]), int(values[RIGHT])
     if time[old] < time[pivot]:
         pivot, old = old, pivot
@@ -153,10 +154,48 @@ def _move_root(model: Model, time: Floats, values: Floats, rng: np.random.Genera
     length[old], length[-1], length[new] = length[-1], length[new], np.nan
     links.source[old], links.source[new], links.edges[end] = pivot, root, old
     values[LEFT], values[RIGHT], links.edges[-2], links.edges[-1] = pivot, new, pivot, new
-    carried, place = pivot, len(upwards) - 2
-    while upwards[place] != pivot:
-        upwards[place], carried, place = carried, upwards[place], place - 1
-    upwards[place] = carried
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _swap_branches(model: Model, time: Floats, values: Floats, rng: np.random.Generator) -> None:
+    """Let pairs of a polytomy's nodes trade a child. No time changes, so no prior does."""
+    parent, offset, edges = model.links.source, model.links.offset, model.links.edges
+    parts, part_offset, length = model.parts, model.part_offset, model.length
+    sites, shape = math.exp(values[SITES]), math.exp(-2 * values[VARIATION])
+    rate = sites * math.exp(values[RATE])
+    for polytomy in range(len(part_offset) - 1):
+        first, last = part_offset[polytomy], part_offset[polytomy + 1]
+        for index in range(first, last):
+            one, other = parts[index], parts[first + int(rng.random() * (last - first))]
+            end = offset[one] + int(rng.random() * (offset[one + 1] - offset[one]))
+            other_end = offset[other] + int(rng.random() * (offset[other + 1] - offset[other]))
+            child, other_child = edges[end], edges[other_end]
+            # This also turns down a node's own branch, and one that would close a circle.
+            if min(time[child], time[other_child]) <= max(time[one], time[other]):
+                continue
+            change = 0.0
+            for below, old, new in (child, one, other), (other_child, other, one):
+                change += log_branch(sites * length[below], rate * (time[below] - time[new]), shape)
+                change -= log_branch(sites * length[below], rate * (time[below] - time[old]), shape)
+            if change > -rng.standard_exponential():
+                parent[child], parent[other_child] = other, one
+                edges[end], edges[other_end] = other_child, child
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _sort_upwards(links: Links, upwards: Ints) -> None:
+    """Put each node before its parent again."""
+    filled = len(upwards)
+    for node in range(len(upwards)):
+        if links.source[node] < 0:
+            filled -= 1
+            upwards[filled] = node
+    for place in range(len(upwards) - 1, -1, -1):
+        node = upwards[place]
+        for end in range(links.offset[node], links.offset[node + 1]):
+            if links.edges[end] != node:
+                filled -= 1
+                upwards[filled] = links.edges[end]
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -234,6 +273,9 @@ def advance(
         _shift_blocks(model, blocks, time, values, cell, tally, merging, sweep, tune, rng)
         for _ in range(3 * model.has_loose_root):
             _move_root(model, time, values, rng)
+        _swap_branches(model, time, values, rng)
+        if model.has_loose_root or len(model.parts):
+            _sort_upwards(model.links, model.upwards)
         for node in range(len(time) * (count % thin == thin - 1)):
             times[count // thin, node] = time[node]
         for index in range(len(values)):

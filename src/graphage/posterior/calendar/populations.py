@@ -26,14 +26,14 @@ class Population(NamedTuple):
     roughness: float
 
 
-WITH_LENGTHS = (
+CHECKED = (
     Population(0.3, 0.0, 0.1, 0.12),
     Population(0.3, 1.0, 0.25, 0.12),
     Population(0.2, 0.5, 0.7, 0.35),
     Population(0.2, 0.3, 0.5, 1.0),
 )
-# Nothing would show a plain model to be wrong.
-WITHOUT_LENGTHS = (Population(0.65, 0.0, 0.3, 1.3), Population(0.35, 1.0, 0.3, 1.0))
+# Without lengths, or with few dates, nothing would show a plain model to be wrong.
+UNCHECKED = (Population(0.65, 0.0, 0.3, 1.3), Population(0.35, 1.0, 0.3, 1.0))
 
 
 def tabulate(parts: tuple[Population, ...], trend: Floats, noise: Floats) -> Floats:

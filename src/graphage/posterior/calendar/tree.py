@@ -157,6 +157,13 @@ class DatedTree:
         earliest, latest = (self.earliest - origin) / unit, (self.latest - origin) / unit
         return replace(self, earliest=earliest, latest=latest)
 
+    def top_along(self, is_joined: Flags) -> Ints:
+        """The highest node that each reaches by branches, named by their lower nodes, that join."""
+        place, downwards = np.empty(self.n_nodes), self.upwards[::-1]
+        place[downwards] = np.arange(self.n_nodes)
+        place[is_joined & (self.parent >= 0)] = np.nan
+        return downwards[self.lineage.latest_above(place).astype(np.int64)]
+
     def line_above(self, node: int) -> list[int]:
         """The node and its ancestors, the root last."""
         line = [node]
