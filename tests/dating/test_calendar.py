@@ -137,6 +137,14 @@ def test_shuffled_dates_show_no_clock_and_a_given_rate_needs_none(virus):
     assert "no time scale" not in history.summary()
 
 
+def test_a_single_line_of_descent_is_dated_by_a_given_rate():
+    path = dated_trees.Truth(np.arange(-1, 3), np.arange(4.0), np.array([90.0, 110, 100]))
+    history = graphage.date(path.network(np.r_[[np.nan] * 3, 3]), clock_rate=100)
+    _, low, high = history.node_times
+    assert ((low <= path.time) & (path.time <= high)).all()
+    assert history.node_times.time == pytest.approx(path.time, abs=0.7)
+
+
 def test_infectors_follow_the_density_of_the_wait(cases):
     chance = dict(cases.infectors.filter(case="Ed").select("infector", "probability").rows())
     density = stats.gamma.pdf([10, 6], 12.25, scale=4 / 7)

@@ -89,8 +89,8 @@ def _knots(ages: Floats, gaps: Floats, height: float) -> tuple[Floats, Floats]:
     n_even = int(np.clip(np.sqrt(len(ages)) / 2, 1, 24))
     gap = len(ages) / n_even
     near_root = 3 ** np.arange(0, np.log(max(gap / 1.5, 1)) / np.log(3))
-    chosen = oldest_first[np.r_[near_root, gap * np.arange(1, n_even), -1].astype(int)]
-    knots = np.unique(np.r_[chosen.clip(0, height), height])
+    chosen = oldest_first[np.r_[near_root, gap * np.arange(1, n_even)].astype(int)]
+    knots = np.unique(np.r_[chosen, oldest_first[-1:], height].clip(0, height))
     nearest = np.rint(np.interp(ages, knots, np.arange(len(knots)))).astype(int)
     share = np.bincount(nearest, gaps, len(knots)) / (
         np.bincount(nearest, ages, len(knots)) + 1e-12
