@@ -11,7 +11,7 @@ from graphage.dating.result import Dating
 _RULED_OUT = 0.01  # the chance of branching
 # Of the model's expected correlation, what an outbreak keeps 19 times in 20: if it looks just like
 # the model's trees, and how much less if it does not. A fast one gains instead.
-_KEPT, _LOST, _GAINED = 0.55, 0.25, 0.17
+_KEPT, _LOST, _GAINED = 0.45, 0.35, 0.17
 _REASON = (
     "So small a tree may have grown by attachment, as the intervals assume, or as an outbreak does."
 )
