@@ -209,6 +209,8 @@ def _with_dates(placement: Placement, rng: np.random.Generator) -> Dating:
 def _tips_were_sampled(placement: Placement) -> bool:
     """The last few edges of any tree lead to tips too, but are not a phylogeny's samples."""
     dates = placement.dates
+    if placement.evidence.settings.dated_part not in ("auto", "sample"):
+        return False
     are_many = dates.count >= _MANY_TIPS * np.count_nonzero(dates.is_tip)
     return (are_many and not placement.is_like_a_model) or not placement.window.may_be_part
 

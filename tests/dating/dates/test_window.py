@@ -198,3 +198,12 @@ def test_a_dated_nodes_rank_among_the_edges_is_not_certain(nodes_per_date):
     nodes = graphage.date(network.edges, node_times=known, method="pretrained").nodes.sort("node")
     low, high = nodes["rank_low"].to_numpy(), nodes["rank_high"].to_numpy()
     assert np.mean((low <= first) & (first <= high)) > 0.8
+
+
+def test_tips_that_are_named_the_last_edges_leave_the_past_open():
+    tree = grown.phylogeny(150, np.random.default_rng(0), reproduction=2, mutations=3)
+    is_tip = ~np.isin(tree.edges[:, 1], tree.edges[:, 0])
+    is_dated = is_tip & (tree.times >= np.quantile(tree.times[is_tip], 0.4))
+    times = np.where(is_dated, tree.times, np.nan)
+    assert graphage.date(tree.edges, times=times).method == "calendar"
+    assert np.isinf(graphage.date(tree.edges, times=times, dated_part="last").time_low).any()
