@@ -46,6 +46,7 @@ def test_a_dense_graph_under_a_steep_kernel_loses_nothing_by_its_start():
     assert scores[0] > scores[1] - 0.01
     covered = (given.rank_low[truth] <= truth) & (truth <= given.rank_high[truth])
     assert covered.mean() == pytest.approx(0.9, abs=0.06)
+    assert (given.rank_high[truth] - given.rank_low[truth]).min() >= 1
 
 
 @pytest.mark.parametrize("method", ["auto", "onion", "collapsed", "pretrained"])

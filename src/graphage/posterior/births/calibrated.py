@@ -5,6 +5,7 @@ So it does where a directed model has many pairs of new nodes. Simulated twins h
 they show how far to trust it.
 """
 
+import zlib
 from functools import partial
 from typing import NamedTuple
 
@@ -58,16 +59,23 @@ class CalibratedPosterior(BirthPosterior):
         is_like_twins = not (self._has_root and graph.n_components > 1)
         # A rooted tree's parents must stay before their children.
         is_rooted_tree = graph.is_tree and (self._has_root or start is not None)
-        self._moves_means = is_like_twins and not is_rooted_tree
+        self._correction_from = partial(
+            Correction,
+            given=0.0 if start is None else float(start.mean()),
+            moves_means=is_like_twins and not is_rooted_tree,
+        )
         twins = self._twins(size, n_twins, rng)
         self._twin_nodes = [twin.nodes for twin in twins]
-        self._correction = Correction([twin.edges for twin in twins], moves_means=self._moves_means)
+        self._correction = self._correction_from([twin.edges for twin in twins])
         self.edges = Marginals.from_shares(*self._correction(_edge_guesses(self)), graph.n_edges)
         self.diagnostics["calibration_edges"] = n_twins * size
         widening = self.edges.variance.mean() / self._uncorrected.as_shares().variance.mean()
         self.diagnostics["calibration_widening"] = float(widening**0.5 / graph.n_edges)
 
     def _twins(self, size: int, count: int, rng: np.random.Generator) -> list[_Twin]:
+        # On one stream, twins of like graphs share their luck, and all those graphs its error.
+        degrees = zlib.crc32(np.bincount(self.graph.degree).astype("<i8").tobytes())
+        rng = np.random.default_rng([int(rng.integers(2**63)), degrees])
         return parallel.run_each(
             partial(_date_twin, self._fitted, size, self.schedule, self._has_root, self._seed),
             rng.spawn(count),
@@ -94,7 +102,7 @@ class CalibratedPosterior(BirthPosterior):
 
     def _inner_nodes(self) -> Marginals:
         guesses = _node_guesses(self, self._uncorrected, super()._inner_nodes())
-        corrected = Correction(self._twin_nodes, moves_means=self._moves_means)(guesses)
+        corrected = self._correction_from(self._twin_nodes)(guesses)
         return Marginals.from_shares(*corrected, self.graph.n_edges)
 
 
@@ -114,9 +122,9 @@ def _edge_guesses(found: BirthPosterior) -> Guesses:
     low, high = 1 / np.minimum(*ends), 1 / np.maximum(*ends)
     leads = [mean, onion - mean, low, high, low**2, high**2, low * high, (low * high) ** 2]
     leads += [low * mean, high * mean]
-    for guess in (mean, onion):
-        one, other = (np.bincount(graph.edges.ravel(), guess.repeat(2))[graph.edges].T) / ends
-        leads += [(one + other) / 2 - guess, np.abs(one - other)]
+    for own in (mean, onion, low + high):
+        one, other = (np.bincount(graph.edges.ravel(), own.repeat(2))[graph.edges].T) / ends
+        leads += [(one + other) / 2 - own, np.abs(one - other)]
     table = np.array(leads, np.float32)
     grown = table if found._model.start is None else table[:, ~found._model.start]
     table -= grown.mean(axis=1, keepdims=True, dtype=float).astype(np.float32)

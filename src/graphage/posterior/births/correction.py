@@ -12,6 +12,7 @@ from graphage.ridge import Ridge
 _MOST_TESTED, _MOST_FITTED = 20_000, 80_000  # cases
 _FOLDS, _STEPS = 5, 6
 _LEAST_MISS = 1e-5
+_SOONEST = 0.01  # times the start's length: how soon after it a guess may be
 _FURTHEST_MISS = 6.0  # times the usual one; a larger counts as this, which keeps the steps stable
 
 
@@ -22,6 +23,12 @@ class Guesses(NamedTuple):
     variance: Floats
     rival: Floats
     leads: Floats
+
+    def after(self, given: float) -> "Guesses":
+        """The same as shares of what grew, if a share of the edges was ``given``."""
+        grown, least = 1 - given, _SOONEST * given
+        mean, rival = (((each - given) / grown).clip(least) for each in (self.mean, self.rival))
+        return Guesses(mean, self.variance / grown**2, rival, self.leads)
 
 
 class Cases(NamedTuple):
@@ -47,10 +54,15 @@ class Correction:
     """Laws whose 90% intervals cover 90% on simulations that the regressions have not seen.
 
     One simulation's misses move together, so it is left out whole. Unless ``moves_means``, only
-    the variances change.
+    the variances change. The laws lie after the share of the edges that was ``given``.
     """
 
-    def __init__(self, simulations: Sequence[Cases], *, moves_means: bool) -> None:
+    def __init__(self, simulations: Sequence[Cases], given: float, *, moves_means: bool) -> None:
+        self._given = given
+        simulations = [
+            Cases((truth - given) / (1 - given), guesses.after(given))
+            for truth, guesses in simulations
+        ]
         n_folds, left_out = min(len(simulations), _FOLDS), []
         for fold in range(n_folds):
             rest = [each for index, each in enumerate(simulations) if index % n_folds != fold]
@@ -62,7 +74,9 @@ class Correction:
         self._fitted = _Regressions(Cases.joined(simulations, _MOST_FITTED), moves_means)
 
     def __call__(self, guesses: Guesses) -> Shares:
-        return _law(*self._fitted.predict(guesses), self._scale)
+        mean, variance = _law(*self._fitted.predict(guesses.after(self._given)), self._scale)
+        grown = 1 - self._given
+        return Shares(self._given + grown * mean, grown**2 * variance)
 
 
 class _Regressions:
