@@ -65,17 +65,9 @@ def with_direction(edges):
     return graphage.date(edges, directed=True, method="directed", check=False)
 
 
-def gain_by_direction(edges, truth, _):
+def against_undirected(edges, truth, _):
     without = graphage.date(edges, check=False)
-    return score(with_direction(edges).rank, truth) - score(without.rank, truth)
-
-
-def settled_gain(run, model, size, gains):
-    """Add graphs, up to six times as many, until the mean gain is three errors from 0."""
-    count = len(gains)
-    while 1 < len(gains) < 6 * count and abs(gains.mean()) < 3 * sem(gains):
-        gains = np.append(gains, over_graphs(run, gain_by_direction, model, size, count))
-    return gains
+    return score(with_direction(edges).rank, truth), score(without.rank, truth)
 
 
 def against_ceiling(model, effort, edges, truth, _):
@@ -83,20 +75,38 @@ def against_ceiling(model, effort, edges, truth, _):
     steps, rng = Steps.of(model, len(edges)), np.random.default_rng(0)
     exact = SwapPosterior(Graph.of(edges), 1.0, rng, effort=effort, steps=steps)
     best = score(exact.edges.mean, truth) / (1 - exact.diagnostics["noise_loss"])
+    return score(history.rank, truth), best, history.expected_correlation, coverage(history, truth)
+
+
+def against_both(model, effort, edges, truth, oldest):
     undirected = score(graphage.date(edges, check=False).rank, truth)
-    ours = score(history.rank, truth)
-    return ours, best, undirected, history.expected_correlation, coverage(history, truth)
+    return *against_ceiling(model, effort, edges, truth, oldest), undirected
+
+
+def settled(found, share, more):
+    """Add graphs until the first row less a share of the second is three errors from 0.
+
+    It stops at eight times as many, on whichever side the mean then is.
+    """
+    count = found.shape[1]
+    while 1 < len(lead := found[0] - share * found[1]) < 8 * count:
+        if abs(lead.mean()) >= 3 * sem(lead):
+            break
+        found = np.hstack([found, more()])
+    return found
 
 
 def ceiling(run, plans=((200, 30, 0), (3000, 5, 1000), (100_000, 1, 160))):
     for size, count, effort in [(3000, 1, 0)] if run.quick else plans:
         for setting in SETTINGS[-2:] if run.quick else SETTINGS:
             model = DirectedAttachment(*setting)
-            found = over_graphs(run, partial(against_ceiling, model, effort), model, size, count)
-            ours, best, _, expected, covered = found.mean(axis=1)
-            gains = settled_gain(run, model, size, found[0] - found[2])
-            name = f"{size:,} edges, {setting}"
-            run.check(f"{name}: {ours:.3f} over {best:.3f}", ours / best, 0.985, np.inf, 0.007)
+            by = partial(over_graphs, run, model=model, size=size, count=count)
+            first = by(partial(against_both, model, effort))
+            gains = np.subtract(*settled(first[[0, 4]], 1, partial(by, against_undirected)))
+            found = settled(first[:4], 0.985, partial(by, partial(against_ceiling, model, effort)))
+            (ours, best, expected, covered), name = found.mean(axis=1), f"{size:,} edges, {setting}"
+            scores = f"{ours:.3f} over {best:.3f} (of {found.shape[1]})"
+            run.check(f"{name}: {scores}", ours / best, 0.985, np.inf, 0.007)
             run.check(f"{name}: gain by direction (of {len(gains)})", gains.mean(), 0, 1, 0.005)
             run.check(f"{name}: coverage", covered, 0.88, 0.92, 0.007)
             if size >= 100_000:
