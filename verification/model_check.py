@@ -8,7 +8,7 @@ at least 90% of the time. The screen for plain misfits rejects at most 0.2% of t
 Small trees: where a branching process is preferred, the model's own trees lose under 0.01 of
 correlation on average. For those trees and for outbreaks alike, the promise holds 85% of the time
 (a range, or a number to within 0.1), and intervals cover 80%. On average neither is promised over
-0.1 more than it reaches, or over 0.03 less by a number.
+0.1 more than it reaches. A number without a range is not over 0.03 less.
 """
 
 import heapq
@@ -118,12 +118,14 @@ def judge_promises(run, name, histories):
         reached, number = correlation(history.rank, order), history.expected_correlation
         low, high = history.correlation_range or (number - 0.1, number + 0.1)
         covered = np.mean((history.rank_low <= order) & (order <= history.rank_high))
-        found.append((low <= reached <= high, covered, (number or reached) - reached))
-    holds, covered, excess = np.transpose(found)
+        excess, is_alone = (number or reached) - reached, history.correlation_range is None
+        found.append((low <= reached <= high, covered, excess, excess * is_alone))
+    holds, covered, excess, alone = np.transpose(found)
     run.check_share(f"{name}: the promise holds", holds, 0.85, 1)
     run.check(f"{name}: coverage", covered.mean(), 0.8, 1, covered.std() / len(covered) ** 0.5)
     error = excess.std() / len(excess) ** 0.5
-    run.check(f"{name}: promised in excess", excess.mean(), -0.03, 0.1, error)
+    run.check(f"{name}: promised in excess", excess.mean(), -1, 0.1, error)
+    run.check(f"{name}: the same, by a number alone", alone.mean(), -0.03, 0.1, error)
     if excess.any():
         numbers = excess[excess != 0]
         run.report(f"  the {len(numbers)} that were promised a number: {numbers.mean():.2f}")

@@ -12,7 +12,7 @@ _REJECTED = (
 )
 _UNORIENTED = (
     "This order may be backwards: the edges lie along a clear axis, but nothing shows which end "
-    "of it is the old one. One old node, or two dates far apart, would settle that."
+    "of it is the old one. One old node near an end, or two dates far apart, would settle that."
 )
 _WORTHLESS = "This order may be no better than chance."
 _FEWEST_TO_CHECK = 100  # edges
@@ -35,7 +35,7 @@ class Certainty:
     """The ``basis`` of the error bars, the ``reason`` in a user's words, and the promised score.
 
     The promise is the correlation with the true order on the undated edges: one number, a range
-    where it rests on other networks or on either of two models, or neither.
+    where it rests on other networks, both where either of two models may hold, or neither.
     """
 
     basis: Basis

@@ -109,7 +109,7 @@ class History(SampledHistories, Viewable, view="history"):
 
     @property
     def correlation_range(self) -> tuple[float, float] | None:
-        """The 90% range for that correlation, where no one model can be relied on for a number."""
+        """The 90% range for that correlation, where no one model can be relied on."""
         return self.certainty.correlation_range
 
     @property
@@ -155,9 +155,8 @@ class History(SampledHistories, Viewable, view="history"):
         if dates is None or np.isnan(dates.nodes).all():
             return ranks
         mean = dates.in_order_of_nodes(ranks.mean)
-        return Marginals(
-            mean, np.minimum(ranks.variance, mean * (ranks.n_edges - 1 - mean)), ranks.n_edges
-        )
+        widest = np.maximum(mean * (ranks.n_edges - 1 - mean), 0)
+        return Marginals(mean, np.minimum(ranks.variance, widest), ranks.n_edges)
 
     def by_label(self, values: Floats | Ints, missing: float = np.nan) -> Floats:
         """Spread values for the nodes that have edges over all of the network's labels."""

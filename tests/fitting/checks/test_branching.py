@@ -50,8 +50,7 @@ def test_a_tree_that_may_be_an_outbreak_is_promised_a_range_about_the_models_num
     times = np.where(np.arange(20) % 5 == 2, np.arange(20), np.nan) if n_dates else None
     history, trusting = (graphage.date(tree, times=times, check=check) for check in (True, False))
     low, high = history.correlation_range
-    assert history.expected_correlation is None
-    assert low + 0.25 < trusting.expected_correlation < high
+    assert low + 0.2 < history.expected_correlation < trusting.expected_correlation < high
     assert "as an outbreak does" in history.summary()
     assert "other networks" not in history.summary()
 

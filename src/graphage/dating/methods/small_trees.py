@@ -12,6 +12,7 @@ _RULED_OUT = 0.01  # the chance of branching
 # Of the model's expected correlation, what an outbreak keeps 19 times in 20: if it looks just like
 # the model's trees, and how much less if it does not. A fast one gains instead.
 _KEPT, _LOST, _GAINED = 0.45, 0.35, 0.17
+_LOST_ON_AVERAGE = 0.3
 _REASON = (
     "So small a tree may have grown by attachment, as the intervals assume, or as an outbreak does."
 )
@@ -27,7 +28,7 @@ def as_outbreak(evidence: Evidence, by_model: Dating) -> Dating:
 
 
 def allow_for_branching(evidence: Evidence, dating: Dating) -> Dating:
-    """Promise a range in place of the model's number, unless an outbreak is ruled out."""
+    """Unless an outbreak is ruled out, expect the mean of both cases, and give a range too."""
     settings, dates = evidence.settings, evidence.dates
     expected = dating.certainty.expected_correlation
     is_assumed = settings.method == "auto" and settings.gamma is None and evidence.start is None
@@ -37,4 +38,5 @@ def allow_for_branching(evidence: Evidence, dating: Dating) -> Dating:
     if (chance := evidence.attachment.branching.chance) < _RULED_OUT:
         return dating
     scores = expected * (_KEPT - _LOST * chance), min(expected + _GAINED, 1.0)
-    return replace(dating, certainty=Certainty(Basis.ASSUMPTION, _REASON, None, scores))
+    mean = expected * (1 - _LOST_ON_AVERAGE * chance)
+    return replace(dating, certainty=Certainty(Basis.ASSUMPTION, _REASON, mean, scores))
