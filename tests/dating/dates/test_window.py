@@ -201,9 +201,8 @@ def test_a_dated_nodes_rank_among_the_edges_is_not_certain(nodes_per_date):
 
 
 def test_tips_that_are_named_the_last_edges_leave_the_past_open():
-    tree = grown.phylogeny(150, np.random.default_rng(0), reproduction=2, mutations=3)
-    is_tip = ~np.isin(tree.edges[:, 1], tree.edges[:, 0])
-    is_dated = is_tip & (tree.times >= np.quantile(tree.times[is_tip], 0.4))
-    times = np.where(is_dated, tree.times, np.nan)
-    assert graphage.date(tree.edges, times=times).method == "calendar"
-    assert np.isinf(graphage.date(tree.edges, times=times, dated_part="last").time_low).any()
+    parents = np.r_[np.zeros(100, int), 1:101, np.arange(101, 201).repeat(4)]
+    edges, times = np.c_[parents, 1:601], np.r_[[np.nan] * 400, 400:600]
+    history = graphage.date(edges, times=times, dated_part="last")
+    assert history.evidence.has_tip_dates
+    assert np.isinf(history.time_low[:400]).mean() > 0.9
