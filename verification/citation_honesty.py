@@ -144,8 +144,10 @@ def false_recognitions(rng):
             *rng.dirichlet([1, 1.5, 0.7]), *10 ** rng.uniform(-2, 2, 2)
         )
         for model, as_directed in itertools.product((plain, directed), (False, True)):
-            graph = Graph.of(model.grow(n_edges, rng))
-            taken += recognise_orientation(graph, as_directed, rng) is not None
+            edges = model.grow(n_edges, rng)
+            # Only a graph that passes this quick screen can be taken for citations.
+            if recognise_orientation(Graph.of(edges), as_directed, rng) is not None:
+                taken += graphage.date(edges, directed=as_directed).method == "acyclic"
     run.check(f"readings of attachment graphs taken for citations, of {4 * count}", taken, 0, 0)
 
 
