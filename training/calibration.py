@@ -5,20 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 from dated import Subject
+from scipy.optimize import lsq_linear
 from scipy.special import betainc
 
 from graphage.dating.dates.window import Window
 from graphage.dating.learning.refiner import refined
 from graphage.dating.pretrained.forecast import Forecast, Promise
-from graphage.dating.pretrained.model import Calibration
+from graphage.dating.pretrained.model import Calibration, Known
 from graphage.structure.ranks import correlation
 
-UNCALIBRATED = Calibration(np.array([[1.0, 0.0]] * 2), np.zeros((2, 4)), np.zeros((2, 4)))
+UNCALIBRATED = Calibration(
+    *(np.tile(row, (len(Known), 1)) for row in ([1.0, 0], *np.zeros((2, 4))))
+)
 
 _MOST_COVERED = 250  # edges of one network
 _RANDOM_DATES, _SUGGESTED = (3, 10, 25), 10
 _MEAN_COVERAGE, _LOW_COVERAGE = 0.9, 0.83  # on average, and on nine networks in ten
-_TAIL = 0.05  # of the scores, on each side of the range
+_HELD = 0.9  # of the scores, by the range
 
 
 class Trial(NamedTuple):
@@ -60,15 +63,15 @@ def trials(snapshot, rng):
 def _trial(subject, forecast, hidden):
     some, score = hidden[:_MOST_COVERED], correlation(forecast.mean[hidden], subject.share[hidden])
     part = (column[some] for column in (forecast.centre, forecast.private, forecast.factors))
-    part = Forecast(*part, UNCALIBRATED, forecast.n_given)
+    part = Forecast(*part, UNCALIBRATED, forecast.known)
     return Trial(forecast.promise, score, part, subject.share[some], subject.tie[some])
 
 
 def calibrate(all_trials):
-    """Fit the widths of the intervals and the range of the score, without dates and with them."""
+    """Fit the widths of the intervals and the range of the score, for each kind of evidence."""
     rows = []
-    for has_dates in (False, True):
-        some = [trial for trial in all_trials if (trial.forecast.n_given > 0) == has_dates]
+    for known in Known:
+        some = [trial for trial in all_trials if trial.forecast.known == known]
         rows.append((_narrowest_variance(some), *_ends_of_range(some)))
     return Calibration(*map(np.array, zip(*rows, strict=True)))
 
@@ -80,12 +83,12 @@ def _narrowest_variance(some):
         low, high = 0.3, 4.0
         for _ in range(7):
             own = np.sqrt(low * high)
-            calibration = UNCALIBRATED._replace(variance=np.array([[own, ignorance]] * 2))
+            calibration = UNCALIBRATED._replace(variance=np.array([[own, ignorance]] * len(Known)))
             coverage = [trial.coverage(calibration) for trial in some]
             covers = np.mean(coverage) >= _MEAN_COVERAGE
             covers &= np.quantile(coverage, 0.1) >= _LOW_COVERAGE
             low, high = (low, own) if covers else (own, high)
-        calibration = UNCALIBRATED._replace(variance=np.array([[high, ignorance]] * 2))
+        calibration = UNCALIBRATED._replace(variance=np.array([[high, ignorance]] * len(Known)))
         width = np.mean([replace(t.forecast, calibration=calibration).sd.mean() for t in some])
         found.append((width, high, ignorance))
     return min(found)[1:]
@@ -93,8 +96,12 @@ def _narrowest_variance(some):
 
 def _ends_of_range(some):
     """Fit the score to the promise, and go as many scales of error either way as the misses do."""
+    some = [trial for trial in some if not trial.promise.has_two_readings]
     terms, scores = np.array([t.promise.terms for t in some]), np.array([t.score for t in some])
-    # With no constant, a forecast that expects nothing gets a range around 0.
-    slopes = np.linalg.lstsq(terms[:, 1:3], scores)[0]
-    misses = (scores - terms[:, 1:3] @ slopes) / terms[:, 3]
-    return [np.r_[0, slopes, reach] for reach in np.quantile(misses, [_TAIL, 1 - _TAIL])]
+    promised, scores = terms[:, 1:3] / terms[:, 3:], scores / terms[:, 3]
+    # A forecast that expects nothing gets a range around 0, and none one around more than 1.
+    to_slopes = np.array([[1, 0], [-1, 1]])
+    slopes = to_slopes @ lsq_linear(promised @ to_slopes, scores, (-np.inf, [np.inf, 1])).x
+    # So few networks cannot measure the two tails apart.
+    reach = np.quantile(np.abs(scores - promised @ slopes), _HELD, method="median_unbiased")
+    return np.r_[0, slopes, -reach], np.r_[0, slopes, reach]

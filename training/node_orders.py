@@ -37,8 +37,11 @@ _START = np.array(
 _PENALTY = 0.002 / np.array([1, 5, 1, 1, 5, 2, *[1] * 10]) ** 2
 _SHARE_SIMULATED = 0.4
 _TAIL = 0.05
-_LOW_COVERAGE = 0.885  # of networks that differ only in ageing, at each strength of it
+# Of networks that differ only in ageing, at each strength of it. Those with the fewest references
+# are covered some five points less.
+_LOW_COVERAGE = 0.92
 _N_STRENGTHS = 5
+_FAINT_RECENCY = 0.003  # below this, no caution changes the coverage
 
 
 class Example(NamedTuple):
@@ -98,7 +101,8 @@ def real_examples(name, entry, rng):
 
 def simulated_example(rng):
     """Half bring a fixed number of references and differ only in ageing."""
-    n_papers, references, is_plain = rng.integers(400, 1600), rng.integers(2, 7), rng.random() < 0.5
+    n_papers = int(400 * 12 ** rng.random())
+    references, is_plain = rng.integers(2, 7), rng.random() < 0.5
     age = np.arange(n_papers, 0, -1.0)
     if rng.random() < 0.7:
         freshness = age ** -max(rng.uniform(-0.2, 1.6), 0)
@@ -150,6 +154,7 @@ def fit(examples):
         minimize(loss, _START, method="L-BFGS-B", options={"maxiter": 40, "ftol": 1e-5}).x
     )
     plain = [one for one in examples if not one.departure.is_irregular]
+    plain = [one for one in plain if one.departure.recency > _FAINT_RECENCY]
     plain.sort(key=lambda one: one.departure.recency)
     for caution in np.geomspace(1, 12, 20) if len(plain) >= _N_STRENGTHS else ():
         blend = blend._replace(caution=float(caution))

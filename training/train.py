@@ -1,9 +1,9 @@
 """Train the pretrained model, cross-validate it by family, and write the models.
 
 The graph network learns from simulations alone, in rounds, and the model keeps it as it was after
-each. The refiner and the locator learn from real networks too: once for each fold of families,
-without that fold, and once from all. The folds' forecasts of the families that they never saw
-calibrate the error bars. A round whose file is in the output folder is not run again.
+three of them. The refiner and the locator learn from real networks too: once for each fold of
+families, without that fold, and once from all. The folds' forecasts of the families that they never
+saw calibrate the error bars. A round whose file is in the output folder is not run again.
 """
 
 import argparse
@@ -22,16 +22,24 @@ from dated import Subject
 from threadpoolctl import threadpool_limits
 
 import examples
-from graphage.dating.pretrained.model import Model, using
+from graphage.dating.pretrained.model import Model, current, using
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="a folder of dated networks, with an index.json")
 parser.add_argument("output", type=Path, help="the folder for model.npz and fold0.npz, ...")
 parser.add_argument("--seed", type=int, default=0)
+parser.add_argument(
+    "--keep-networks",
+    action="store_true",
+    help="take the shipped graph networks, which saw no real network, and train only the rest",
+)
 parser.add_argument("--scale", type=float, default=1, help="below 1 for a trial in miniature")
 
 SIMULATIONS = 11_000  # new ones in each round
-ROUNDS = (90_000, 3e-3), (70_000, 2e-3), (70_000, 2e-3)  # examples drawn, and the learning rate
+ROUNDS = (22_000, 3e-3), (22_000, 2e-3), *[(70_000, 2e-3)] * 3  # examples drawn, and learning rate
+# Large graphs consult the members in this order. The last is the sharpest on graphs like the
+# simulators', and the first errs least like it.
+KEPT_ROUNDS = 4, 0, 2
 PIECES, DATED_SIMULATIONS, REAL_SHARE = 12, 1000, 0.75
 CASES, CASES_OF_WHOLE = 12, 40  # to scale those from a piece and from a whole network
 PERCEPTRONS = {  # how each is fitted, and in how many steps
@@ -63,15 +71,15 @@ class Training:
         ]
 
     def members(self):
-        """The graph network after each round. The last and best goes first."""
-        members = []
+        """The graph network after each of the kept rounds."""
+        after = []
         for number, (n_draws, rate) in enumerate(ROUNDS):
             path = self.options.output / f"round{number}.parameters.npz"
             if not path.exists():
-                earlier = members[0] if members else None
+                earlier = after[-1] if after else None
                 np.savez(path, **self.round(earlier, n_draws, rate, self.rng(1, number)))
-            members.insert(0, dict(np.load(path)))
-        return members
+            after.append(dict(np.load(path)))
+        return [after[number] for number in KEPT_ROUNDS]
 
     def round(self, earlier, n_draws, rate, rng):
         groups = self.simulations(rng)
@@ -124,7 +132,7 @@ class Training:
 
     def run(self):
         names = [*(f"fold{fold}" for fold in range(corpus.N_FOLDS)), "model"]
-        members = self.members()
+        members = current().members if self.options.keep_networks else self.members()
         with self.using(Model(members, {}, calibration.UNCALIBRATED), "members"):
             cases = self.cases()
         models, trials = [], []

@@ -8,15 +8,14 @@ its family out. Prints the tables of docs/real-networks.md. It must hold that:
 - dated nodes beat the mean of the dated neighbours, and a sibling beats having none;
 - 90% intervals cover 87 to 94% on average and 80% on nine networks in ten, and with a direction
   80% on every citation and software network;
-- correlation_range holds 85% of the scores, is under 0.7 wide on average, and includes 0 on graphs
-  that never grew;
+- correlation_range holds 85% of the scores, is under 0.7 wide on average for undirected networks,
+  and includes 0 on graphs that never grew;
 - other labels, rows and ends change the mean score by under 0.01.
 
 A quick run uses the shipped model on three networks that it has seen, so only tries the script.
 """
 
 import argparse
-import itertools
 import json
 from contextlib import nullcontext
 from pathlib import Path
@@ -31,7 +30,20 @@ import graphage
 from graphage.dating.pretrained import model
 
 GAINS = {"nothing": 0.08, "root": 0.14, "ten": 0.13, "1%": 0.065, "10%": 0.015}
-SIBLINGS = [["chaos", "interfaces", "thermodynamics"], ["coauth_eurovis", "coauth_vispub"]]
+CO_AUTHORS = [["chaos", "interfaces", "thermodynamics"], ["coauth_eurovis", "coauth_vispub"]]
+OTHER_SIBLINGS = [
+    ["book_anna_karenina", "book_iliad", "book_les_miserables"],
+    ["cascade_weibo_a", "cascade_weibo_b", "cascade_weibo_c"],
+    ["cit_hepth", "cit_rfc", "cit_vispub"],
+    ["fungi", "ppi_bacteria", "ppi_fruit_fly", "ppi_worm"],
+    ["metro_london", "metro_new_york", "metro_paris", "metro_seoul"],
+    ["ndc_classes", "ndc_substances"],
+    ["phylo_flu_b", "phylo_h3n2"],
+    ["rabies_pemba", "rabies_serengeti_inferred"],
+    ["sx_mathoverflow", "sx_quantum"],
+    ["tags_askubuntu", "tags_mathsx"],
+    ["wiki_talk_ht", "wiki_talk_lv"],
+]
 QUICK = ["book_lotr", "links_peps", "thermodynamics"]
 
 parser = argparse.ArgumentParser()
@@ -103,6 +115,7 @@ def summarise(index, found, earlier):
             for figure in ("score", "coverage")
         ]
         for name in by_network(found, "direction")
+        if index[name]["domain"] in ("citation", "software")
     }
     table("direction known", ["score", "coverage", "earlier score", "earlier coverage"], directed)
     if options.models is None:
@@ -112,12 +125,13 @@ def summarise(index, found, earlier):
     run.check("counts against the plain rule", rows["counts"][0] - rows["counts"][2], 0.04, 1)
     run.check("suggested dates against random", rows["suggested"][0] - rows["ten"][0], 0.02, 1)
     run.check("dated nodes against their neighbours", rows["nodes"][0] - rows["nodes"][2], 0, 1)
-    for task in (*GAINS, "counts", "suggested"):
+    for task in (*GAINS, "counts", "suggested", "direction"):
         coverage, at_80, holds, width = rows[task][3:]
         run.check(f"mean coverage with {task}", coverage, 0.87, 0.94)
         run.check(f"networks that cover 80% with {task}", at_80, 0.9, 1)
         if task not in ("1%", "10%"):  # there, most networks have dates enough to promise a number
             run.check(f"scores in correlation_range with {task}", holds, 0.85, 1)
+        if task not in ("1%", "10%", "direction"):
             run.check(f"its mean width with {task}", width, 0, 0.7)
     run.check("least coverage with a direction", min(row[1] for row in directed.values()), 0.8, 1)
 
@@ -131,15 +145,30 @@ def score(events, **settings):
     return real_scores.scores(history, events.times)["score"]
 
 
-def siblings(index):
-    rng, rows = run.generator("siblings"), {}
-    for target, sibling in (pair for kin in SIBLINGS for pair in itertools.permutations(kin, 2)):
-        events, taught = scored(index[target], rng), scored(index[sibling], rng)
+def with_siblings(index, kin, rng):
+    """For each ordered pair of these networks, the first's score alone and like the second."""
+    events, pairs = {name: scored(index[name], rng) for name in kin}, []
+    for target in kin:
         with unseen(index[target]):
-            like = real_scores.network(taught, times=taught.times)
-            rows[f"{target} like {sibling}"] = score(events), score(events, like=like)
-    table("network", ["alone", "with its sibling"], rows)
-    run.check("mean gain from a sibling", np.diff(list(rows.values())).mean(), 0, 1)
+            alone = score(events[target])
+            for sibling in (events[name] for name in kin if name != target):
+                like = real_scores.network(sibling, times=sibling.times)
+                pairs.append((alone, score(events[target], like=like)))
+    return pairs
+
+
+def siblings(index):
+    rng = run.generator("siblings")
+    co_authors, others = (
+        {", ".join(kin): with_siblings(index, kin, rng) for kin in kinds}
+        for kinds in (CO_AUTHORS, OTHER_SIBLINGS)
+    )
+    means = {kin: np.mean(pairs, axis=0) for kin, pairs in (co_authors | others).items()}
+    table("siblings", ["alone", "with a sibling"], means)
+    run.check(
+        "co-authors' gain from a sibling", np.diff(np.vstack([*co_authors.values()])).mean(), 0, 1
+    )
+    run.check("other kinds' gain", np.diff([means[kin] for kin in others]).mean(), 0, 1)
 
 
 def disguises(index):

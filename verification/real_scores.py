@@ -34,7 +34,7 @@ def tasks(name, entry, events):
         yield "counts"
     if entry["family"] == "protein_ages" or entry["family"] == "aps" or "coauth" in name:
         yield "nodes"
-    if entry["domain"] in ("citation", "software"):
+    if entry["directed"]:
         yield "direction"
 
 

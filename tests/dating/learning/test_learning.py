@@ -9,7 +9,7 @@ from graphage.dating.learning.from_nodes import learn_from_nodes
 from graphage.dating.learning.learner import learn
 from graphage.dating.learning.like import learn_like
 from graphage.dating.learning.twins import Twins
-from graphage.dating.pretrained.forecast import forecast
+from graphage.dating.pretrained.reading import forecast
 from graphage.structure.graph import Graph
 from graphage.structure.ranks import correlation, mean_ranks
 

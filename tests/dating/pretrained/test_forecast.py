@@ -4,7 +4,8 @@ import pytest
 from turnover import turnover
 
 from graphage.dating.pretrained import layers, model
-from graphage.dating.pretrained.forecast import forecast, rank_errors
+from graphage.dating.pretrained.forecast import rank_errors
+from graphage.dating.pretrained.reading import forecast
 from graphage.structure.graph import Graph
 from graphage.structure.ranks import correlation
 
@@ -38,6 +39,41 @@ def test_conditioning_agrees_with_the_dense_gaussian():
     given = prior.given_ranks(rows, share)
     assert np.allclose(given.centre, prior.centre + gain @ (share - prior.centre[rows]), atol=1e-5)
     assert np.allclose(covariance(given), joint - gain @ joint[rows], atol=1e-5)
+
+
+def test_conditioning_on_a_sum_agrees_with_the_dense_gaussian():
+    rng = np.random.default_rng(1)
+    prior, weights = forecast_of(turnover(30, 60, rng)[0]), rng.normal(size=60) / 60
+    common = prior.factors.astype(float) @ prior.factors.T
+    gain = common @ weights / (weights @ common @ weights + 0.01**2)
+    given = prior.given_sum(weights, 0.1, 0.01)
+    assert np.allclose(
+        given.centre, prior.centre + gain * (0.1 - weights @ prior.centre), atol=1e-5
+    )
+    assert np.allclose(
+        covariance(given), covariance(prior) - np.outer(gain, weights @ common), atol=1e-5
+    )
+
+
+def test_two_dates_move_the_forecast_as_the_draws_that_agree_with_them_do():
+    rng = np.random.default_rng(1)
+    prior = forecast_of(turnover(30, 60, rng)[0])
+    draws = rng.multivariate_normal(prior.centre, covariance(prior), 100_000)
+    agreeing, others = draws[draws[:, 50] < draws[:, 3]], np.r_[:3, 4:50, 51:60]
+    given = prior.given_ranks(np.array([3, 50]), np.array([2 / 3, 1 / 3]))
+    assert np.abs(prior.centre - agreeing.mean(axis=0))[others].max() > 0.03
+    assert np.allclose(given.centre[others], agreeing.mean(axis=0)[others], atol=0.005)
+
+
+def test_a_long_band_is_an_open_axis_that_a_root_or_ten_dates_settle():
+    rng = np.random.default_rng(0)
+    ends, share = turnover(1000, 6000, rng, reach=0.05)
+    rows = np.sort(np.unique(np.sort(ends), axis=0, return_index=True)[1])
+    ends, share = (each[rows[ends[rows, 0] != ends[rows, 1]]] for each in (ends, share))
+    prior, dated = forecast_of(ends), np.sort(rng.permutation(len(ends))[:10])
+    assert prior.has_unoriented_axis
+    for found in forecast_of(ends, ends[0, :1]), prior.given_ranks(dated, np.arange(1, 11) / 11):
+        assert correlation(found.mean, share) > 0.85
 
 
 def test_labels_rows_and_ends_are_no_evidence():
@@ -82,6 +118,22 @@ def test_pairs_that_met_more_often_come_earlier():
     counts = rng.geometric(0.1, 780)
     found = forecast_of(nx.complete_graph(40).edges, weights=counts)
     assert correlation(found.mean, np.log(counts)) < -0.8
+
+
+@pytest.mark.parametrize("scale", [1e-60, 1e60])
+def test_the_unit_of_the_weights_does_not_matter(scale):
+    edges, counts = nx.complete_graph(12).edges, np.random.default_rng(3).geometric(0.1, 66)
+    plain, scaled = (forecast_of(edges, weights=counts * unit) for unit in (1.0, scale))
+    assert np.allclose(plain.mean, scaled.mean, atol=1e-4)
+
+
+def test_counts_orient_an_axis_only_if_they_change_along_it(community):
+    (ends, share), rng = community, np.random.default_rng(4)
+    assert forecast_of(ends, weights=rng.geometric(0.3, len(ends))).has_unoriented_axis
+    for truth in share, 1 - share:
+        counts = rng.geometric(0.1 + 0.4 * truth)
+        found = forecast_of(ends, weights=counts)
+        assert correlation(found.mean, truth) > correlation(-np.log(counts), truth) + 0.2
 
 
 def test_a_random_graph_is_promised_nothing():

@@ -60,7 +60,7 @@ def refined(shape: GraphFeatures, dates: KnownDates, window: Window) -> Forecast
         private=variance - kept,
         factors=factors * np.sqrt(kept / common, dtype=np.float32)[:, None],
         calibration=model.current().calibration,
-        n_given=dates.count,
+        known=model.Known.DATES,
     )
 
 

@@ -54,8 +54,8 @@ class Description(NamedTuple):
         return len(self.neighbour) < 2 * len(self.ends)
 
     def bare(self) -> "Description":
-        """The same edges, with no root and no counts beside them."""
-        kept = ["shape", "direction", *["counts"] * self.has_repeats]
+        """The same edges, with no root, direction or counts beside them."""
+        kept = ["shape", *["counts"] * self.has_repeats]
         return self._replace(blocks={name: b for name, b in self.blocks.items() if name in kept})
 
 

@@ -13,21 +13,13 @@ import numpy as np
 from graphage import parallel
 from graphage.arrays import Floats, Ints
 from graphage.dating.pretrained import model
-from graphage.dating.pretrained.features import describe
-from graphage.dating.pretrained.layers import forward
-from graphage.dating.pretrained.tempering import pooled, temper
-from graphage.ridge import Ridge
-from graphage.structure.graph import Graph
 
-_EDGES_FOR_ALL_MEMBERS = 15_000  # larger graphs consult fewer, so as to take no longer
 _MOST_CANDIDATES = 4000
 _MOST_GREEDY = 60  # suggestions; by then the factors are known, and an even sample does as well
 _ASTRAY = 0.2  # of an edge's variance along the factors
 _STRAIGHT, _BENT = 0.42, 0.07
-_LONG_AXES, _SURE, _ALONG_AXIS = 3, 0.55, 0.6
-_UNFORESEEN, _LEAST_ERROR = 0.35, 0.02  # what real networks add to the score's own sd
-_TWO_READINGS, _BEYOND_READING = 0.42, 1.5
-_KEPT_IF_REVERSIBLE = 0.2
+_UNFORESEEN, _LEAST_ERROR = 0.25, 0.08  # what real networks add to the score's own sd
+_TWO_READINGS = 0.55
 _FEWEST_ON_AXIS = 30
 _CLEAR = 2  # standard deviations
 _STRONG_AXIS = 0.17  # of the variance of the shares
@@ -38,6 +30,11 @@ class Promise(NamedTuple):
 
     score: float
     sd: float
+
+    @property
+    def has_two_readings(self) -> bool:
+        """Whether the score lies near one of two opposite values, and not between them."""
+        return self.sd > _TWO_READINGS
 
     @property
     def terms(self) -> Floats:
@@ -51,14 +48,14 @@ class Forecast:
     """Each edge's share is ``centre + factors @ normals``, plus noise of variance ``private``.
 
     Those are the model's own figures. ``mean``, ``sd`` and ``correlation_range`` are the
-    calibrated ones. ``n_given`` counts the dates that it has been conditioned on.
+    calibrated ones. ``known`` chooses the row of the calibration.
     """
 
     centre: Floats
     private: Floats
     factors: Floats
     calibration: model.Calibration
-    n_given: int = 0
+    known: model.Known = model.Known.SHAPE
 
     @cached_property
     def mean(self) -> Floats:
@@ -75,7 +72,7 @@ class Forecast:
     @cached_property
     def sd(self) -> Floats:
         """With ``mean``, gives the beta law whose central 90% covered on networks never seen."""
-        own, ignorant = self.calibration.variance[min(self.n_given, 1)]
+        own, ignorant = self.calibration.variance[self.known]
         room = self.mean * (1 - self.mean)
         variance = own * self.variance + ignorant * room / 3
         if self.has_unoriented_axis:  # the intervals must hold the history read backwards, too
@@ -90,17 +87,17 @@ class Forecast:
         total = explained + float(self.variance.mean())
         shared = np.einsum("i,ij->j", away.astype(np.float32), self.factors)
         doubt = (np.sum(shared**2) + np.sum(self.private * away**2)) / (explained + 1e-12)
-        return Promise((explained / total) ** 0.5, float(np.sqrt(doubt / total)) / count)
+        # Tempering adds to the total, but true shares are uniform and vary no more than that.
+        sd = float(np.sqrt(doubt / min(total, 1 / 12))) / count
+        return Promise((explained / total) ** 0.5, sd)
 
     @property
     def correlation_range(self) -> tuple[float, float]:
         """The 90% range of the correlation between ``mean`` and the true order."""
-        _, low, high = (weights[min(self.n_given, 1)] for weights in self.calibration)
+        if self.promise.has_two_readings:
+            return -1.0, 1.0
+        _, low, high = (weights[self.known] for weights in self.calibration)
         ends = np.sort(np.array([low, high]) @ self.promise.terms).clip(-1, 1)
-        if self.promise.sd > _TWO_READINGS and self.has_unoriented_axis:
-            # The score then lies near one of two opposite values, and not between them.
-            reach = min(_BEYOND_READING * float(np.hypot(*self.promise)), 1.0)
-            return -reach, max(reach, float(ends[1]))
         return float(ends[0]), float(ends[1])
 
     @property
@@ -111,37 +108,39 @@ class Forecast:
     @property
     def has_unoriented_axis(self) -> bool:
         """Whether the edges lie along a clear axis, either end of which may be the old one."""
-        strongest = np.linalg.eigvalsh(self._second_moments)[-1]
-        explained = self.mean.var()
-        total = explained + self.variance.mean()
-        return bool(
-            len(self.mean) >= _FEWEST_ON_AXIS and strongest > max(_STRONG_AXIS * total, explained)
-        )
+        return len(self.mean) >= _FEWEST_ON_AXIS and self.openness > 1
+
+    @cached_property
+    def openness(self) -> float:
+        """The variance along the strongest axis, over the least that makes it an open one."""
+        strongest, explained = np.linalg.eigvalsh(self._second_moments)[-1], self.mean.var()
+        return float(strongest / max(_STRONG_AXIS * (explained + self.variance.mean()), explained))
+
+    @property
+    def strongest_axis(self) -> Floats:
+        """Each edge's loading on the mix of factors that holds the most variance."""
+        return self.factors @ np.linalg.eigh(self._second_moments)[1][:, -1].astype(np.float32)
 
     @cached_property
     def _second_moments(self) -> Floats:
         with parallel.one_blas_thread():
             return (self.factors.T @ self.factors).astype(float) / len(self.factors)
 
-    def reversible(self) -> "Forecast":
-        """Allow that a sure forecast along the graph's long axis may run backwards.
-
-        A community that rose and died looks like one that grew, so the shape cannot settle that.
-        """
-        away = (self.centre - 0.5).astype(np.float32)
-        axes = self.factors[:, :_LONG_AXES].T
-        with parallel.one_blas_thread():
-            along = Ridge(axes).fit(away, 1e-6 * len(away)) @ axes
-        if self.promise.score < _SURE or along.var() < _ALONG_AXIS * away.var():
-            return self
+    def given_sum(self, weights: Floats, value: float, noise: float) -> "Forecast":
+        """Condition the factors on a weighted sum of the shares, seen with this sd."""
+        loadings = np.einsum("i,ij->j", weights.astype(np.float32), self.factors)
+        pull = np.einsum("ij,j->i", self.factors, loadings)
+        total = float(loadings @ loadings) + noise**2
         return replace(
             self,
-            centre=0.5 + _KEPT_IF_REVERSIBLE * (self.centre - 0.5),
-            factors=np.column_stack([self.factors, (1 - _KEPT_IF_REVERSIBLE**2) ** 0.5 * away]),
+            centre=self.centre + pull * (value - np.sum(weights * self.centre)) / total,
+            factors=self.factors - np.outer(pull, loadings / (total + noise * total**0.5)),
         )
 
     def given_ranks(self, rows: Ints, share: Floats) -> "Forecast":
         """Condition on shares that were read from these distinct edges' ranks among each other."""
+        if len(rows) == 2 and share[0] != share[1]:
+            return self._given_order(*rows[np.argsort(share)])
         blur, shift = rank_errors(len(rows))
         seen = np.column_stack([self.factors[rows], np.full(len(rows), shift)])
         noise = self.private[rows] + blur
@@ -155,8 +154,20 @@ class Forecast:
         centre[rows] = kept * centre[rows] + (1 - kept) * (share - shifts @ pull)
         factors[rows] = kept[:, None] * factors[rows] - np.outer(1 - kept, shifts)
         private[rows] *= kept
-        n_given = self.n_given + len(rows)
-        return replace(self, centre=centre, private=private, factors=factors, n_given=n_given)
+        return replace(
+            self, centre=centre, private=private, factors=factors, known=model.Known.DATES
+        )
+
+    def _given_order(self, earlier: int, later: int) -> "Forecast":
+        """Two ranks give only the sign of a gap, so it gets its expected size given that sign."""
+        from scipy.special import erfcx
+
+        weights = np.zeros(len(self.centre))
+        weights[[earlier, later]] = -1, 1
+        gap, private = np.sum(weights * self.centre), self.private[[earlier, later]].sum()
+        sd = np.sqrt(private + np.square(self.factors[later] - self.factors[earlier]).sum())
+        gap += sd * (2 / np.pi) ** 0.5 / erfcx(-gap / sd / 2**0.5)
+        return replace(self.given_sum(weights, gap, float(private) ** 0.5), known=model.Known.DATES)
 
     def suggest(self, k: int, known_rows: Ints) -> Ints:
         """Choose up to k other edges, each the one whose date would remove most variance."""
@@ -189,25 +200,3 @@ def rank_errors(n_dates: int) -> tuple[float, float]:
 def _evenly(rows: Ints, count: int) -> Ints:
     count = min(count, len(rows))
     return rows[(2 * np.arange(count) + 1) * len(rows) // max(2 * count, 1)]
-
-
-def forecast(
-    graph: Graph, *, directed: bool, weights: Floats | None, rng: np.random.Generator
-) -> Forecast:
-    """Forecast any graph's history from its shape, its known roots, its direction and its counts.
-
-    ``weights`` says how often each edge's pair met. Time and memory are linear in the edges.
-    """
-    trained = model.current()
-    members = trained.members[
-        : max(_EDGES_FOR_ALL_MEMBERS * len(trained.members) // graph.n_edges, 1)
-    ]
-    rows = np.arange(graph.n_edges)
-    with parallel.one_blas_thread():
-        description = describe(graph, directed=directed, weights=weights, rng=rng)
-        outputs = pooled([forward(each, description, rows) for each in members])
-        bare, bare_mean = description.bare(), outputs.mean
-        if len(bare.blocks) < len(description.blocks):
-            bare_mean = np.mean([forward(each, bare, rows).mean for each in members], axis=0)
-        del description, bare
-        return Forecast(*temper(outputs, bare_mean, weights), trained.calibration)

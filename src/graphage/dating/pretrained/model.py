@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import IntEnum
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,11 +18,21 @@ SHIPPED = Path(__file__).with_name("model.npz")
 _in_use = [SHIPPED]
 
 
+class Known(IntEnum):
+    """The most that a forecast rests on. Each kind misleads it to a different degree."""
+
+    SHAPE = 0
+    COUNTS = 1
+    ROOT = 2
+    DIRECTION = 3
+    DATES = 4
+
+
 class Calibration(NamedTuple):
     """What was measured on families of networks that were left out of training.
 
     ``variance`` holds the weights of the model's variance and of an ignorant one, and ``low`` and
-    ``high`` those of ``Promise.terms``. Each has a row without dates and a row with them.
+    ``high`` those of ``Promise.terms``. Each has a row for each kind of ``Known``.
     """
 
     variance: Floats

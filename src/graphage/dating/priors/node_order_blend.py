@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphage.dating.pretrained.forecast import Forecast
-from graphage.dating.pretrained.model import Calibration
+from graphage.dating.pretrained.model import Calibration, Known
 from graphage.posterior.beta import Shares
 from graphage.structure.ranks import correlation
 
@@ -71,7 +71,8 @@ class Blend(NamedTuple):
         private = variance - np.einsum("ij,ij->i", factors, factors)
         below, above = self.doubt
         rows = [1, 0], [-below, 1 + below, 0, 0], [above, 1 - above, 0, 0]
-        return Forecast(mean, private, factors, Calibration(*(np.array([row] * 2) for row in rows)))
+        calibration = Calibration(*(np.array([row] * len(Known)) for row in rows))
+        return Forecast(mean, private, factors, calibration)
 
 
 @cache

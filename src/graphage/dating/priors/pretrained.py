@@ -8,12 +8,15 @@ from graphage.arrays import Floats
 from graphage.dating.dates.known import KnownDates
 from graphage.dating.learning.attributes import Attributes
 from graphage.dating.learning.features import GraphFeatures
-from graphage.dating.pretrained.forecast import Forecast, forecast
+from graphage.dating.pretrained.forecast import Forecast
+from graphage.dating.pretrained.reading import forecast
 from graphage.fitting.attachment.degree_likelihood import gamma_from_degrees
 from graphage.lazy import cached_property
 from graphage.posterior.ageing import Ageing, AgeingPosterior, weigh_ageing
 from graphage.structure.graph import Graph
 from graphage.structure.lineage import Lineage
+
+_WEIGHT_OF_AGEING = 0.25
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,8 +36,6 @@ class PretrainedModel:
     def forecast(self) -> Forecast:
         """What the shape, the roots, the direction and the counts say, without any dates."""
         own = forecast(self.graph, directed=self.directed, weights=self.weights, rng=self.rng)
-        if not (self.directed or len(self.graph.roots) or self.weights is not None):
-            own = own.reversible()
         if self.ageing is not None:
             own = self._with_ageing(own, self.ageing)
         if self.like is None:
@@ -59,10 +60,10 @@ class PretrainedModel:
         return weigh_ageing(graph, Lineage(graph), gamma, self.rng)
 
     def _with_ageing(self, own: Forecast, ageing: Ageing) -> Forecast:
-        """Average with the order under ageing, which errs in other ways. The spread is kept."""
+        """Mix in the order under ageing, which errs in other ways. The spread is kept."""
         lineage = Lineage(self.graph)
         aged = AgeingPosterior(self.graph, lineage, 1 / lineage.size + ageing.wait, 1.0, self.rng)
-        both = own.centre + aged.edges.as_shares().mean
+        both = own.centre + _WEIGHT_OF_AGEING * (aged.edges.as_shares().mean - own.centre)
         return replace(
             own, centre=0.5 + (both - both.mean()) * own.centre.std() / (both.std() + 1e-9)
         )
