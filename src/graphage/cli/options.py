@@ -48,8 +48,8 @@ class Input:
     target
         Column of targets, cases or children.
     time
-        Column or attribute that holds the times; "none" reads no times. Two columns, as in
-        EARLIEST,LATEST, hold ranges.
+        Column or attribute that holds the times; "none" reads no times, and "names" those in a
+        tree's tip names. Two columns, as in EARLIEST,LATEST, hold ranges.
     directed
         Whether edges have a direction. By default, as the file says.
     format

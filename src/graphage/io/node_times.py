@@ -9,7 +9,7 @@ import numpy as np
 from graphage.arrays import Floats
 from graphage.errors import InputError
 from graphage.io.documents import ReadOptions, listed, shown
-from graphage.io.formats.tip_names import FROM_NAMES
+from graphage.io.formats.tip_names import FROM_NAMES, NOT_FROM_NAMES
 from graphage.io.node_data import match_rows, node_table
 from graphage.io.tables.columns.times import TimeColumns, find_times, join_date_and_clock
 from graphage.io.tables.frames import as_column, as_time_columns
@@ -52,8 +52,9 @@ def read_node_times(
     if times is None or not (is_dated := ~np.isnan(times.bounds[:, 0])).any():
         raise InputError(f"{table.origin} gives no usable date for any node; fill them in.")
     if FROM_NAMES in network.notes:  # those were a guess, and may be coarser or in another unit
-        notes = tuple(note for note in network.notes if note != FROM_NAMES)
-        network = replace(network, times=None, node_times=None, notes=notes)
+        network = replace(network, times=None, node_times=None)
+    notes = (note for note in network.notes if not note.startswith((FROM_NAMES, NOT_FROM_NAMES)))
+    network = replace(network, notes=tuple(notes))
     times = _in_unit_of(network, times, table.origin)
     given = np.full((network.n_nodes, 2), np.nan)
     given[nodes[is_dated][::-1]] = times.bounds[is_dated][::-1]

@@ -44,7 +44,7 @@ def tree_of(*tips):
 
 
 def test_dates_at_the_ends_of_tips_names_are_read(read):
-    network = read(tree_of("a|7|2014-05-27", "b|2014-06", "c_2015-XX-XX", "'d 2016'", "e|2016"))
+    network = read(tree_of("a|7|2014/05/27", "b|2014-06", "c_2015-XX-XX", "d|2016-01-02", "e|2016"))
     assert days(network.node_bounds()[2:5]) == [
         ("2014-05-27", "2014-05-27"),
         ("2014-06-01", "2014-06-30"),
@@ -56,18 +56,51 @@ def test_dates_at_the_ends_of_tips_names_are_read(read):
         [("2013-01-01", "2013-12-31")],
         [0],
     )
-    decimal = read(tree_of("a_2001.5", "b_2003.25", "c_2004", "d_2002.0"))
+    decimal = read(tree_of("a_2001.05", "b_2003.75", "c_2004", "d_2002.0"))
     assert (list(node_times(decimal).values()), decimal.roots) == (
-        [2001.5, 2003.25, 2004, 2002],
+        [2001.05, 2003.75, 2004, 2002],
         None,
     )
+    year_last = read(tree_of("a|27/05/2014", "b|01/06/2014", "c|09/01/2015"))
+    assert days(year_last.node_bounds()[-1:]) == [("2015-01-09", "2015-01-09")]
 
 
 @pytest.mark.parametrize(
-    "tips", ["s_2001 s_2002 s_2003", "a_2001.1 b c", "a_2014-02-30 b_2014-02-31 c_2014-03-01"]
+    "tips",
+    [
+        "s_2001 s_2002 s_2003",
+        "lab/x/2001 lab/x/2002 lab/x/2003",
+        "clone1_2001 clone2_2001 clone1_2002",
+        "AB_1901.1 AB_1902.1 AB_1903.2",
+        "a_2014.01 b_2014.12 c_2015.07",
+        "lab_2016.7 lab_2016.81 lab_2017.12",
+        "lab_2016-01 lab_2016-02 lab_2017-01",
+    ],
 )
-def test_other_numbers_in_names_are_no_dates(read, tips):
-    assert read(tree_of(*tips.split())).node_times is None
+def test_numbers_that_only_may_be_dates_are_read_on_request(read, tips):
+    text = tree_of(*tips.split())
+    network = read(text)
+    assert network.node_times is None
+    assert "--time names" in network.notes[-1]
+    assert len(node_times(read(text, time="names"))) == 3
+    assert "names" not in " ".join(read_node_times({tips.split()[0]: 1}, network).notes)
+
+
+def test_a_strain_among_dated_names_stays_undated(read):
+    dated = [f"s{day}|2014-05-2{day}" for day in range(5)]
+    assert list(node_times(read(tree_of(*dated, "strain_2013")))) == dated
+
+
+def test_names_whose_dates_cannot_be_read_say_why(read):
+    text = tree_of("a_2014-02-27", "b_2014-02-31", "c_2014-03-01")
+    network = read(text)
+    assert network.node_times is None
+    assert "b_2014-02-31" in network.notes[-1]
+    with pytest.raises(InputError, match="b_2014-02-31"):
+        read(text, time="names")
+    assert not read(tree_of("a_2001.1", "b", "c")).notes
+    with pytest.raises(InputError, match="ends in a date"):
+        read(tree_of("a", "b", "c"), time="names")
 
 
 def test_a_table_of_dates_replaces_those_in_names(read):

@@ -11,7 +11,7 @@ from graphage.arrays import Flags
 from graphage.errors import InputError
 from graphage.io.documents import Document, shown
 from graphage.io.formats.newick_syntax import COMMENT, QUOTED, Tree, parse_tree
-from graphage.io.formats.tip_names import FROM_NAMES, dates_in_names
+from graphage.io.formats.tip_names import BY_NAMES, dates_in_names
 from graphage.io.formats.trees import tree_network
 from graphage.io.tables.headers import names_ages
 from graphage.io.time_parsing import ParsedTimes, parse_times
@@ -129,8 +129,7 @@ def _as_network(
     if unrooted:
         document.notes.append("The tree is unrooted, so its root is inferred; --root gives it.")
     if dates is None and document.options.wants_times:
-        dates = dates_in_names(keys, ~is_inner)
-        document.notes.extend([FROM_NAMES] * (dates is not None))
+        dates = dates_in_names(document, keys, ~is_inner)
     return tree_network(
         tree.parents,
         names,
@@ -189,7 +188,9 @@ def _annotation(key: str) -> str:
 def _dates(document: Document, comments: pl.Series, names: list[str | None]) -> ParsedTimes | None:
     """Read the annotation that dates the most nodes. BEAST's heights count backwards."""
     options = document.options
-    if not options.wants_times or (options.time is None and not comments.count()):
+    if not options.wants_times or options.time == BY_NAMES:
+        return None
+    if options.time is None and not comments.count():
         return None
     keys = _DATE_KEYS if options.time is None else [str(options.time)]
     counts = {key: comments.str.contains(_annotation(key)).sum() for key in keys}
