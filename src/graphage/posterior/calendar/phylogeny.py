@@ -187,6 +187,7 @@ def _start(
         np.maximum(np.where(is_free, tree.earliest, floor), grid[1]),
         np.minimum(np.where(is_free, tree.latest, ceiling), grid[-2]),
         walk.splits,
+        _stem(tree, time, height) / rate,
         grid,
         np.flatnonzero(is_tip & is_free),
         walk.knots,
@@ -219,6 +220,17 @@ def _first_guess(
     room = float(np.sqrt(first.unit * np.nanmean(length))) / first.rate
     clock = np.log([first.rate, 1 / first.unit, variation])
     return tree.put_in_order(first.times, room), first.rate, clock
+
+
+def _stem(tree: DatedTree, time: Floats, height: float) -> Floats:
+    """One over the usual wait, on the branches above the first branching or date, and else 0.
+
+    No coalescent holds a lone lineage, so its waits would otherwise run to the end of the grid.
+    """
+    n_holding = tree.lineage.sum_from_top(((tree.n_children != 1) | tree.is_dated) * 1.0)
+    is_stem = (tree.parent >= 0) & (n_holding[tree.parent] == 0)
+    usual = np.sum(time - time[tree.parent], where=is_stem) / max(is_stem.sum(), 1)
+    return is_stem / max(usual, height / tree.n_nodes)
 
 
 def _sampling(

@@ -32,6 +32,7 @@ class Model(NamedTuple):
     a length above 0, and how many branches have it. ``splits`` is the change in the number of
     lineages at a node. A knot's age is that in the first row of ``knots``, plus the length in the
     second over the rate. The law of the free ``tips`` is at least ``least_width`` wide.
+    Where ``stem`` is above 0, the branch's expected length is exponential with mean 1 / ``stem``.
 
     A parameter whose ``prior_sd`` is 0 is fixed. For each size but the oldest, ``prior_mean`` and
     ``prior_sd`` are the trend and the noise of its gain on the one before, which ``populations``
@@ -47,6 +48,7 @@ class Model(NamedTuple):
     floor: Floats
     ceiling: Floats
     splits: Floats
+    stem: Floats
     grid: Floats
     tips: Ints
     knots: Floats
@@ -86,12 +88,15 @@ def log_sampled(time: float, middle: float, width: float) -> float:
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def log_likelihood(model: Model, time: Floats, values: Floats) -> float:
     """Of the lengths, without ``log_constants``, and of the tips' times."""
-    parent, length, tips = model.links.source, model.length, model.tips
+    parent, length, tips, stem = model.links.source, model.length, model.tips, model.stem
     sites, shape = math.exp(values[SITES]), math.exp(-2 * values[VARIATION])
     rate = sites * math.exp(values[RATE])
     total = log_branch(sites * length[-1], rate * root_wait(time, values), shape)
     for node in range(len(parent)):
-        total += log_branch(sites * length[node], rate * (time[node] - time[parent[node]]), shape)
+        mean = rate * (time[node] - time[parent[node]])
+        total += log_branch(sites * length[node], mean, shape)
+        if stem[node]:
+            total += values[RATE] - stem[node] * mean / sites
     width = model.least_width + math.exp(values[WIDTH])
     for index in range(len(tips)):
         total += log_sampled(time[tips[index]], values[MIDDLE], width)

@@ -74,7 +74,7 @@ def _shift_blocks(
     rng: np.random.Generator,
 ) -> None:
     links, length, splits, grid = model.links, model.length, model.splits, model.grid
-    floor, ceiling = model.floor, model.ceiling
+    floor, ceiling, stem = model.floor, model.ceiling, model.stem
     offset, member, step, n_single = blocks
     sites, shape = math.exp(values[SITES]), math.exp(-2 * values[VARIATION])
     rate, at_root = sites * math.exp(values[RATE]), sites * length[-1]
@@ -91,6 +91,8 @@ def _shift_blocks(
         for index in range(n_leaving):
             below, gain = links.border[index], links.side[index] * shift
             count = sites * length[below]
+            if stem[below]:
+                change -= stem[below] * gain * rate / sites
             if count >= 0:
                 wait = time[below] - time[links.source[below]]
                 change += count * log1p(gain / wait) if count else 0.0
