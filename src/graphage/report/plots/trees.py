@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from graphage.dating.history import History
 
 MOST_NODES = 3000
-_MOST_BARS = 40
+_MOST_BARS, _MOST_ODD_NAMED = 40, 3
 
 
 def time_tree(history: "History", ax: "Axes", *, labels: int = 30) -> None:
@@ -47,6 +47,7 @@ def transmission(history: "History", ax: "Axes", *, labels: int = 30) -> None:
 def _tree(history: "History", ax: "Axes", labels: int, is_transmission: bool) -> None:
     posterior, times = _calendar(history)
     tree = posterior.likeliest
+    is_odd = _is_outlier(posterior)
     shown = _oldest_and_some(tree, times.time)
     has_row = shown & (is_transmission | ~np.isin(np.arange(tree.n_nodes), tree.parent[shown]))
     row = _rows(tree, times.time, has_row)
@@ -67,15 +68,18 @@ def _tree(history: "History", ax: "Axes", labels: int, is_transmission: bool) ->
         ends = tree.source[is_rival], tree.target[is_rival]
         rivals = [time[each] for each in ends], [row[each] for each in ends]
         lines(*rivals, color=GREY, lw=size / 4, ls=":", label="other possible infector")
-    is_estimate, is_odd = shown & (times.low < times.high), _is_outlier(posterior)
+    is_estimate = shown & (times.low < times.high)
     if is_estimate.any():
         bars = [low[is_estimate], high[is_estimate]], [row[is_estimate]] * 2
         lines(*bars, color=BLUE, alpha=0.3, lw=size, solid_capstyle="butt", label="90% interval")
-    kinds = (~is_estimate, INK, "given"), (is_estimate, BLUE, "estimate"), (is_odd, RED, "at odds")
-    for is_kind, colour, label in kinds:
+    for is_kind, colour, label in (~is_estimate, INK, "given"), (is_estimate, BLUE, "estimate"):
         if (chosen := shown & is_kind).any():
             ax.plot(time[chosen], row[chosen], "o", color=colour, ms=size, mew=0, label=label)
-    named = np.flatnonzero(has_row & (has_row.sum() <= require_count("labels", labels, 0)))
+    if (odd := np.flatnonzero(shown & is_odd)).size:
+        ax.plot(time[odd], row[odd], "o", color=RED, ms=5, mew=0, label="at odds")
+    named = np.flatnonzero(has_row)
+    if len(named) > require_count("labels", labels, 0):
+        named = odd[: min(labels, _MOST_ODD_NAMED)]
     names = shorten_apart(_labels(history)[named].tolist(), 22)
     ax.set_yticks(row[named], names, size="small", **PLAIN)
     ax.tick_params("y", length=0, labelleft=False, labelright=True)
