@@ -150,15 +150,22 @@ def with_clock(truth, rng, *, substitutions=3.0, variation=0.0):
     return truth._replace(lengths=counts / SITES, rate=rate / SITES)
 
 
-def outbreak(n_cases, rng, *, reproduction=1.5, mean=10.0, sd=4.0, dispersion=1.0, ends=False):
-    """Gamma serial intervals and whole days. Seen as it grows, or, if it ``ends``, when over."""
+def outbreak(
+    n_cases, rng, *, reproduction=1.5, mean=10.0, sd=4.0, dispersion=1.0, ends=False, shared=0.0
+):
+    """Gamma serial intervals and whole days. Seen as it grows, or, if it ``ends``, when over.
+
+    ``shared`` is the part of the wait, and of its variance, that siblings have in common.
+    """
+    shape, scale = (mean / sd) ** 2, sd**2 / mean
     while True:
         waiting, cases = [(0.0, -1)], []
         while waiting and (ends or len(cases) < n_cases):
             cases.append(heapq.heappop(waiting))
             expected = 0.4 if ends and len(cases) > n_cases / 3 else reproduction
             n_children = rng.poisson(rng.gamma(dispersion, expected / dispersion))
-            for wait in rng.gamma((mean / sd) ** 2, sd**2 / mean, n_children):
+            common = rng.gamma(shared * shape, scale) if shared else 0.0
+            for wait in common + rng.gamma((1 - shared) * shape, scale, n_children):
                 heapq.heappush(waiting, (cases[-1][0] + wait, len(cases) - 1))
         if len(cases) >= (n_cases / 2 if ends else n_cases):
             time, parent = map(np.array, zip(*cases, strict=True))

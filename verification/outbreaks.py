@@ -100,6 +100,8 @@ def real(path, share=0.25):
     table, rng = pl.read_csv(path, separator="\t"), run.generator(path.name)
     labels, edges = np.unique(table.select("source", "target").to_numpy(), return_inverse=True)
     network = graphage.Network(edges.reshape(-1, 2), labels, directed=True)
+    if (is_unsure := table["target"].is_duplicated().to_numpy()).any():
+        network = replace(network, alternatives=is_unsure)
     truth = np.full(len(labels), np.nan)
     truth[network.edges[:, 1]] = table["time"]
     # A small outbreak is hidden more often, or chance would decide between close errors.
@@ -116,6 +118,7 @@ checks = {
     "20 cases": partial(simulated, n_cases=20),
     "ended": partial(simulated, n_cases=60, ends=True),
     "growing fast": partial(simulated, n_cases=60, reproduction=2.5, sd=6),
+    "siblings alike": partial(simulated, n_cases=60, shared=0.6),
     "latest quarter missing": partial(simulated, n_cases=60, is_late=True),
     "infectors": lambda _: infectors(),
     **dict.fromkeys(map(str, run.options.trees), lambda name: real(Path(name))),

@@ -145,6 +145,12 @@ def test_a_single_line_of_descent_is_dated_by_a_given_rate():
     assert history.node_times.time == pytest.approx(path.time, abs=0.7)
 
 
+def test_a_stem_without_a_length_stays_near_the_tree(virus):
+    stemmed = dated_trees.Truth(np.r_[-1, virus.parent + 1], np.r_[virus.time[0], virus.time])
+    root, first_branching = graphage.date(stemmed.network(stemmed.tip_dates)).node_times.time[:2]
+    assert 0 < first_branching - root < np.ptp(virus.time)
+
+
 def test_infectors_follow_the_density_of_the_wait(cases):
     chance = dict(cases.infectors.filter(case="Ed").select("infector", "probability").rows())
     density = stats.gamma.pdf([10, 6], 12.25, scale=4 / 7)
@@ -309,6 +315,21 @@ def test_forked_chains_give_one_answer_on_any_number_of_threads(virus, monkeypat
             answers.append(np.array(graphage.date(virus.network(virus.tip_dates)).node_times))
     assert np.array_equal(*answers)
     assert answers[0][0, 0] == pytest.approx(virus.time[0], abs=0.5)
+
+
+def test_a_case_falls_ill_with_its_siblings_if_others_do():
+    truth = dated_trees.outbreak(150, np.random.default_rng(2), reproduction=2, shared=0.95)
+    has_siblings = np.bincount(truth.parent[1:], minlength=150)[truth.parent] > 3
+    is_hidden = has_siblings & truth.is_tip & (np.arange(150) % 3 == 0)
+    history = graphage.date(truth.network(np.where(is_hidden, np.nan, truth.time)))
+    assert np.abs(history.node_times.time - truth.time)[is_hidden].mean() < 1.2
+
+
+def test_a_tree_too_large_to_label_names_its_outliers(virus):
+    dates, tip = virus.tip_dates, np.flatnonzero(virus.is_tip)[3]
+    dates[tip] -= 10
+    ax = graphage.date(virus.network(dates)).plot("time_tree", ax=Figure().add_subplot(), labels=5)
+    assert [label.get_text() for label in ax.get_yticklabels()] == [str(tip)]
 
 
 def test_the_pictures_hold_every_case_and_tip(cases, exact):

@@ -12,6 +12,7 @@ from graphage.posterior.calendar import (
     phylogeny,
     phylogeny_density,
     populations,
+    siblings,
 )
 from graphage.posterior.calendar import serial_interval as serial
 from graphage.posterior.calendar.chain import effective_draws
@@ -179,6 +180,33 @@ def test_the_outbreak_s_chain_agrees_with_a_plain_sampler():
         kept.append(state[:7])
     ours, plain = (np.median(each, axis=0) for each in (found.times, kept))
     assert ours == pytest.approx(plain, abs=0.1)
+
+
+def test_siblings_waits_have_a_gaussian_copula():
+    truth = Truth(np.array([-1, 0, 0, 0, 1]), np.array([0, 7.0, 8, 11, 15]))
+    families = siblings.Families.of(truth.tree(truth.time))
+    law = serial.law_of(serial.with_moments(10, 3, True, 0.0), True, 0.0)
+    waits = stats.gamma(100 / 9, scale=0.9)
+    scores = stats.norm.ppf(waits.cdf(truth.time[1:4]) / waits.cdf(16))
+    joint = stats.multivariate_normal(cov=0.4 * np.eye(3) + 0.6).logpdf(scores)
+    found = siblings.log_alike(families, truth.time, 16.0, law, 0.0, 0.6)
+    assert found == pytest.approx(joint - stats.norm.logpdf(scores).sum(), abs=0.05)
+
+
+def test_shifts_keep_count_of_how_alike_siblings_are():
+    rng = np.random.default_rng(4)
+    truth = dated_trees.outbreak(40, rng)
+    tree, time = truth.tree(truth.time), truth.time.copy()
+    law = serial.law_of(serial.with_moments(10, 4, True, 0.0), True, 0.0)
+    families, terms = siblings.Families.of(tree), (time.max() + 3, law, 1.0, 0.7)
+    total = siblings.log_alike(families, time, *terms)
+    for node in range(40):
+        block = np.r_[node, np.flatnonzero(truth.parent == node)[:1]]
+        shift, top = rng.uniform(-0.3, 0.3), node or -1
+        total += siblings.log_change(families, block, time, shift, top, *terms)
+        siblings.keep_change(families, block, top)
+        time[block] += shift
+    assert total == pytest.approx(siblings.log_alike(families, time, *terms))
 
 
 def test_the_unit_of_lengths_is_one_substitution_or_unknown():

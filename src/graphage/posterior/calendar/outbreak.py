@@ -11,6 +11,7 @@ from graphage.posterior.calendar import serial_interval as serial
 from graphage.posterior.calendar.chain import Blocks, Draws, make_blocks, make_links, run_chain
 from graphage.posterior.calendar.clock_screen import WRONG_DATE
 from graphage.posterior.calendar.least_squares import fit_generations
+from graphage.posterior.calendar.siblings import Families, correlation_of
 from graphage.posterior.calendar.tree import DatedTree
 
 WRONG_WAIT = "wait"
@@ -19,7 +20,8 @@ _MANY_ROOTS, _FEWEST_DAYS = 8, 8
 
 # The priors of the spread, the power, the offspring's mean, their dispersion and their decline.
 _USUAL = np.r_[np.log([0.45, 0.4, 1.0, 0.7]), 0]
-_DOUBTS = np.array([2.0, 0.7, 0.6, 1.0, 1.5, 3.0, 2.0])  # between the centre's and the horizon's
+# The same, after the centre's, and before those of the horizon and of siblings' likeness.
+_DOUBTS = np.array([2.0, 0.7, 0.6, 1.0, 1.5, 3.0, 2.0, 1.0])
 
 
 class _Chain(NamedTuple):
@@ -69,7 +71,7 @@ def date_outbreak(
     size = kept.lineage.latest_above(kept.lineage.size * 1.0)
     blocks.step[_is_in_undated_tree(kept)[lead] & (np.diff(blocks.offset) == size[lead])] = 1
     tried = moves.moves_for(model)
-    steps = np.where(tried <= moves.HORIZON, 2.0, 2 / np.sqrt(tree.n_nodes))
+    steps = np.where(tried <= moves.LIKENESS, 2.0, 2 / np.sqrt(tree.n_nodes))
     axes = np.zeros((moves.HORIZON, moves.HORIZON))
     state = time, values, steps, kept.link.copy(), np.zeros(len(waits))
     watched = [int(time.argmin()), int(time.argmax())]
@@ -87,6 +89,7 @@ def date_outbreak(
     has_scale = bool(tree.span or serial_interval)
     parameters = {"serial_interval_mean": unit * mean, "serial_interval_sd": unit * sd}
     diagnostics["negative_waits"] = not model.is_cut
+    diagnostics["sibling_correlation"] = correlation_of(float(np.median(drawn[:, moves.LIKENESS])))
     diagnostics["latest_dates_missing"] = float(drawn[:, moves.LATE_GAP].mean())
     outliers = dict.fromkeys(tree.target[is_odd].tolist(), WRONG_WAIT)
     outliers |= dict.fromkeys(mistyped.tolist(), WRONG_DATE)
@@ -181,10 +184,13 @@ def _start(
     wait = np.round(time[tree.target] - time[tree.source], 12)
 
     horizon = max(float(time.max()), 0.0) + mean / 2
-    values = np.r_[law, _USUAL[2:], horizon, 0, 0, 0]
+    values = np.r_[law, _USUAL[2:], horizon, 0, 0, 0, 0]
     # At even odds the list was made late enough to hold every case.
-    prior_mean, prior_sd = np.r_[law[0], _USUAL, np.log(horizon + 2 * mean)], _DOUBTS.copy()
+    prior_mean, prior_sd = np.r_[law[0], _USUAL, np.log(horizon + 2 * mean), 0], _DOUBTS.copy()
     prior_sd[:3] *= given is None
+    families = Families.of(tree)
+    dated = families.cases[tree.is_dated[families.cases]]
+    prior_sd[moves.LIKENESS] *= len(np.unique(families.head_of[dated])) < len(dated)
     model = moves.Model(
         make_links(tree.n_nodes, tree.source, tree.target, holds),
         np.flatnonzero(is_uncertain),
@@ -204,6 +210,7 @@ def _start(
         float(middle),
         resolution,
         is_cut,
+        families,
     )
     return model, time, values
 

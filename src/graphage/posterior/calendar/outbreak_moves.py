@@ -23,14 +23,22 @@ from graphage.posterior.calendar.serial_interval import (
     log_density,
     share_within,
 )
+from graphage.posterior.calendar.siblings import (
+    Families,
+    correlation_of,
+    keep_change,
+    log_alike,
+    log_change,
+)
 
-OFFSPRING, DISPERSION, DECLINE, HORIZON, MISSING, EARLY_GAP, LATE_GAP = range(3, 10)
+OFFSPRING, DISPERSION, DECLINE, HORIZON, LIKENESS, MISSING, EARLY_GAP, LATE_GAP = range(3, 11)
 """Places of the parameters after the law's. The first two are logarithms, as is ``MISSING``, the
 chance that a date is missing. ``DECLINE``, if above 0, is what the log of the offspring's mean
-loses between the first date and the last. A gap is 1 if every date beyond that end is missing."""
+loses between the first date and the last. ``LIKENESS``, if above 0, gives the correlation of
+siblings' waits. A gap is 1 if every date beyond that end is missing."""
 
 # Moves after those of single parameters: the law with its undated lines, and the undated end.
-_WITH_CENTRE, _WITH_SPREAD, _LATE_STRETCH = range(HORIZON + 1, HORIZON + 4)
+_WITH_CENTRE, _WITH_SPREAD, _LATE_STRETCH = range(LIKENESS + 1, LIKENESS + 4)
 
 
 class Model(NamedTuple):
@@ -62,6 +70,7 @@ class Model(NamedTuple):
     middle: float
     resolution: float
     is_cut: bool
+    families: Families
 
 
 class _Terms(NamedTuple):
@@ -128,7 +137,7 @@ def log_posterior(model: Model, time: Floats, values: Floats) -> float:
         return -math.inf
     terms, constant = _node_terms(values, law, model.first, model.middle), log_constant(law)
     total = -math.log(values[HORIZON])
-    for index in range(HORIZON + 1):
+    for index in range(LIKENESS + 1):
         value = math.log(values[index]) if index == HORIZON else values[index]
         total -= ((value - mean[index]) / sd[index]) ** 2 / 2 if sd[index] else 0.0
     for edge in range(len(edge_weight)):
@@ -147,6 +156,9 @@ def log_posterior(model: Model, time: Floats, values: Floats) -> float:
     for row in range(len(broods)):
         rising = math.lgamma(broods[row, 0] + terms.dispersion) - math.lgamma(terms.dispersion)
         total += broods[row, 1] * rising
+    correlation = correlation_of(values[LIKENESS])
+    if correlation > 0:
+        total += log_alike(model.families, time, terms.horizon, law, model.resolution, correlation)
     return total
 
 
@@ -164,10 +176,14 @@ def _shift_blocks(
     offset, member, step, n_single = blocks
     law = law_of(values, model.is_cut, model.resolution)
     terms = _node_terms(values, law, model.first, model.middle)
+    families, correlation = model.families, correlation_of(values[LIKENESS])
+    alike = terms.horizon, law, model.resolution, correlation
+    if correlation:
+        log_alike(families, time, *alike)  # for its sums
     for block in range(len(step)):
         if block >= n_single and (block + sweep) % N_LEVELS:
             continue
-        first, last, change = offset[block], offset[block + 1], 0.0
+        first, last, change, top = offset[block], offset[block + 1], 0.0, -1
         # Now and then a far shorter step, for long-tailed waits have no one scale.
         reach = step[block] * (rng.random() ** 4 if sweep % 3 == 0 else 1.0)
         jump = reach * (2 * rng.random() - 1)
@@ -178,13 +194,18 @@ def _shift_blocks(
             edge = links.border[index]
             wait = time[links.target[edge]] - time[links.source[edge]]
             change += log_density(wait + links.side[index] * shift, law) - log_density(wait, law)
+            top = links.target[edge] if links.side[index] > 0 else top
         for index in range(first, last):
             node = member[index]
             is_undated = floor[node] == -ceiling[node] == -math.inf
             case = n_children[node], is_undated, anchor[node], is_picked[node]
             change += _log_node(time[node] + shift, *case, law, terms)
             change -= _log_node(time[node], *case, law, terms)
+        if correlation:
+            change += log_change(families, member[first:last], time, shift, top, *alike)
         accepted = change > -rng.standard_exponential()
+        if correlation and accepted:
+            keep_change(families, member[first:last], top)
         for index in range(first, last if accepted else first):
             node = member[index]
             time[node] = min(max(time[node] + shift, floor[node]), ceiling[node])
@@ -267,6 +288,9 @@ def _propose(
     if move < HORIZON:
         for index in range(HORIZON):
             values[index] += jump * axes[move, index]
+        return 0.0
+    if move == LIKENESS:
+        values[LIKENESS] += jump
         return 0.0
     if move in (_WITH_CENTRE, _WITH_SPREAD):
         values[CENTRE if move == _WITH_CENTRE else SPREAD] += jump

@@ -59,8 +59,9 @@ def log_constant(law: Law) -> float:
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def share_within(wait: float, law: Law) -> float:
-    """The probability of a wait no longer than this, which is not negative."""
-    transformed = math.exp(law.power * math.log(law.offset + wait / law.centre)) - law.zero
+    """The probability of a wait no longer than this."""
+    size = math.log(law.offset + abs(wait) / law.centre)
+    transformed = math.copysign(math.exp(law.power * size) - law.zero, wait)
     return 1 - math.erfc((transformed - law.mean) / law.sd / math.sqrt(2)) / 2 / (1 - law.cut_off)
 
 
