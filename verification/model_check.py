@@ -145,7 +145,7 @@ def small_trees(run, sizes, count):
         error = np.std(losses) / np.sqrt(len(losses))
         run.check(f"own trees of {n_edges} edges: loss", np.mean(losses), -1, 0.01, error)
         judge_promises(run, f"own trees of {n_edges}", histories)
-        outbreaks = [graphage.date(outbreak(n_edges, rng)) for _ in range(2 * count)]
+        outbreaks = [graphage.date(outbreak(n_edges, rng)) for _ in range(run.count(10, 2) * count)]
         judge_promises(run, f"outbreaks of {n_edges}", outbreaks)
 
 

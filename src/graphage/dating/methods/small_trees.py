@@ -8,7 +8,9 @@ from graphage.dating.evidence import Evidence
 from graphage.dating.methods.pretrained import dating_of, moved
 from graphage.dating.result import Dating
 
-_RULED_OUT = 0.01  # the chance of branching
+# The chance is that of an outbreak that has run its course. One that is still growing looks more
+# like attachment: at 120 edges, one in 13 gets under 0.01, and one in 100 under this.
+_RULED_OUT = 1e-4
 # Of the model's expected correlation, what an outbreak keeps 19 times in 20: if it looks just like
 # the model's trees, and how much less if it does not. A fast one gains instead.
 _KEPT, _LOST, _GAINED = 0.45, 0.35, 0.17
