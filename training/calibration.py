@@ -68,10 +68,13 @@ def _trial(subject, forecast, hidden):
 
 
 def calibrate(all_trials):
-    """Fit the widths of the intervals and the range of the score, for each kind of evidence."""
+    """Fit the widths of the intervals and the range of the score, for each kind of evidence.
+
+    A kind that no network has, such as counts, takes the figures of all the others together.
+    """
     rows = []
     for known in Known:
-        some = [trial for trial in all_trials if trial.forecast.known == known]
+        some = [trial for trial in all_trials if trial.forecast.known == known] or all_trials
         rows.append((_narrowest_variance(some), *_ends_of_range(some)))
     return Calibration(*map(np.array, zip(*rows, strict=True)))
 
