@@ -125,6 +125,11 @@ def test_dated_nodes_have_a_window_too(is_dated, is_open):
     inside = (history.time_low <= network.times) & (network.times <= history.time_high)
     assert inside.mean() > 0.85
     assert (np.isinf(history.time_low).any(), np.isinf(history.time_high).any()) == is_open
+    # Even the edges that no leaf's date settles gain.
+    is_inner = (np.bincount(network.edges.ravel())[network.edges] > 1).all(axis=1)
+    bare = graphage.date(network.edges, gamma=0, check=False)
+    scores = [correlation(each.rank[is_inner], network.times[is_inner]) for each in (bare, history)]
+    assert scores[1] > scores[0] + 0.015
 
 
 @pytest.mark.parametrize("rows", [ROWS[:8], ROWS[-30:]])

@@ -60,13 +60,41 @@ def locate_nodes(
         log_ratio = _by_mean_place(graph, prior, is_dated, candidates)
         log_ratio[0] -= company - 1.5
         log_ratio[1] += max(3 - company, 0)  # real nodes meet those of their own time
-    return candidates.weighed(log_ratio, dates)
+    return candidates.weighed(log_ratio)
 
 
 def _births(graph: Graph, edges: Shares) -> Shares:
     """Roughly each node's law: that of its likeliest first edge."""
     oldest_first = np.argsort(edges.mean)
     return edges.take(oldest_first[first_ranks(graph, ranks_in(oldest_first)).astype(np.int64)])
+
+
+def moved_with_births(dates: KnownDates, prior: Shares, window: Window) -> Shares:
+    """The edges' laws once the dated nodes are in their window, and the others make room there.
+
+    Each edge keeps its place in the time that is left after its younger end's birth.
+    """
+    graph, nodes = dates.graph, np.flatnonzero(~np.isnan(dates.nodes))
+    before = _births(graph, prior)
+    after, (start, width) = window.undated(before), window.expected
+    after.mean[nodes] = NodeScale.of(dates, window).at(dates.nodes[nodes])
+    after.variance[nodes] = window.variance_at((after.mean[nodes] - start) / width)
+    left = 1 - younger_end(graph, after).mean, 1 - younger_end(graph, before).mean
+    mean = (1 - (1 - prior.mean) * left[0] / left[1]).clip(0.001, 0.999)
+    return Shares(mean, 0 * mean).blurred(prior.variance)
+
+
+def younger_end(graph: Graph, births: Shares) -> Shares:
+    """The later of each edge's two births, as if they were normal (Clark 1961)."""
+    from scipy.special import ndtr
+
+    (one, of_one), (other, of_other) = (births.take(ends) for ends in graph.edges.T)
+    spread = np.sqrt(of_one + of_other + 1e-9)
+    gap = (one - other) / spread
+    chance, density = ndtr(gap), spread * np.exp(-(gap**2) / 2) / np.sqrt(2 * np.pi)
+    mean = one * chance + other * (1 - chance) + density
+    square = (one**2 + of_one) * chance + (other**2 + of_other) * (1 - chance)
+    return Shares(mean.clip(max=0.99), np.maximum(square + (one + other) * density - mean**2, 0))
 
 
 def _by_mean_place(graph: Graph, prior: Shares, is_dated: Flags, candidates: Candidates) -> Floats:

@@ -39,8 +39,8 @@ WHOLE = Part()
 class Window:
     """The ``chance`` of each window, from its ``start`` to its ``end`` as shares of the history.
 
-    The first is a random sample of the whole history. ``density`` is the share of all edges that
-    are dated.
+    The first is a random sample of the whole history. ``density`` is the share of all edges, or of
+    all nodes, that are dated.
     """
 
     start: Floats
@@ -153,6 +153,7 @@ class Candidates(NamedTuple):
     end: Floats
     weight: Floats
     is_possible: Flags
+    density: float
 
     @classmethod
     def of(
@@ -170,19 +171,18 @@ class Candidates(NamedTuple):
         weight = np.r_[_CHANCE_OF_SAMPLE, (1 - _CHANCE_OF_SAMPLE) * np.r_[0.2, weight.ravel()]]
         start, end = np.r_[0, 0, start.ravel()], np.r_[1, 1, end.ravel()]
         kinds = _kinds(start, end)
-        return cls(start, end, weight, kinds.get(part, ~kinds["sample"] | may_be_whole))
+        return cls(start, end, weight, kinds.get(part, ~kinds["sample"] | may_be_whole), density)
 
     @property
     def of_biased(self) -> Floats:
         """The weights of all but the first, given that it is one of those."""
         return self.weight[1:] / (1 - self.weight[0])
 
-    def weighed(self, log_ratio: Floats, dates: KnownDates) -> Window:
+    def weighed(self, log_ratio: Floats) -> Window:
         """The window, given the log likelihood of each candidate up to a constant."""
         log_chance = np.where(self.is_possible, log_ratio + np.log(self.weight), -np.inf)
         chance = np.exp(log_chance - log_chance.max())
-        density = dates.count / dates.graph.n_edges
-        return Window(self.start, self.end, chance / chance.sum(), density)
+        return Window(self.start, self.end, chance / chance.sum(), self.density)
 
 
 def _kinds(start: Floats, end: Floats) -> dict[DatedPart, Flags]:

@@ -10,9 +10,11 @@ import numpy as np
 
 from graphage import parallel
 from graphage.arrays import Floats, Ints
+from graphage.dating.dates.nodes import younger_end
 from graphage.dating.learning.attributes import Attributes
 from graphage.dating.learning.learner import Prediction
 from graphage.dating.pretrained.forecast import Forecast
+from graphage.posterior.beta import Shares
 from graphage.ridge import Ridge
 from graphage.structure.graph import Graph
 from graphage.structure.ranks import correlation, mean_ranks
@@ -109,7 +111,7 @@ def _edges_given_births(
 ) -> Prediction:
     """An edge is its younger end's first, or comes at some point in the time that is left."""
     one, other = graph.edges.T
-    younger, doubt = _larger(birth[one], variance[one], birth[other], variance[other])
+    younger, doubt = younger_end(graph, Shares(birth, variance))
     by_forecast = np.maximum(first[one], first[other])
     is_younger = (1 + np.sign(birth[graph.edges] - birth[graph.edges[:, ::-1]])) / 2
     n_older = np.bincount(graph.edges.ravel(), is_younger.ravel())[graph.edges]
@@ -118,15 +120,3 @@ def _edges_given_births(
     left = 1 - younger
     spread = doubt * (1 - wait) ** 2 + left**2 * wait * (1 - wait) / 2
     return Prediction((younger + left * wait).clip(0.01, 0.99), np.sqrt(spread + 1e-4))
-
-
-def _larger(one: Floats, of_one: Floats, other: Floats, of_other: Floats) -> tuple[Floats, Floats]:
-    """The mean and variance of the larger of two normal variables (Clark 1961)."""
-    from scipy.special import ndtr
-
-    spread = np.sqrt(of_one + of_other + 1e-9)
-    gap = (one - other) / spread
-    chance, density = ndtr(gap), spread * np.exp(-(gap**2) / 2) / np.sqrt(2 * np.pi)
-    mean = one * chance + other * (1 - chance) + density
-    square = (one**2 + of_one) * chance + (other**2 + of_other) * (1 - chance)
-    return mean.clip(max=0.99), np.maximum(square + (one + other) * density - mean**2, 0)

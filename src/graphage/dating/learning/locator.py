@@ -37,4 +37,4 @@ def locate(dates: KnownDates, forecast: Forecast, candidates: Candidates) -> Win
     with parallel.one_blas_thread():
         parameters = model.current().perceptrons["locator"]
         (log_ratio,) = perceptron(parameters, *describe_dates(dates, forecast)).outputs
-    return candidates.weighed(log_ratio, dates)
+    return candidates.weighed(log_ratio)

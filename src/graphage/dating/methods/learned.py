@@ -4,7 +4,7 @@ import numpy as np
 
 from graphage.dating import calibration
 from graphage.dating.certainty import Basis, Certainty
-from graphage.dating.dates.nodes import EdgeClock, NodeScale
+from graphage.dating.dates.nodes import EdgeClock, NodeScale, moved_with_births
 from graphage.dating.dates.window import Part, Window
 from graphage.dating.evidence import Evidence
 from graphage.dating.learning import learner
@@ -111,8 +111,8 @@ def _from_nodes(placement: Placement) -> Dating:
         posterior = placement.place(edges, births=births, scale=scale)
         timeline = placement.timeline(posterior, scale=scale)
     else:  # what was learnt holds only if the dated nodes span the history after all
-        trust, prior_mean = window.chance_of_whole**2, placement.laws.mean
-        mean = prior_mean + trust * (edges.mean - prior_mean)
+        moved = moved_with_births(dates, placement.laws, window).mean
+        mean = moved + window.chance_of_whole**2 * (edges.mean - moved)
         posterior = placement.place(Shares(mean, 0 * mean).blurred(placement.laws.variance))
         timeline, certainty = placement.timeline(posterior), placement.allow_for_bias(certainty)
     return Dating(

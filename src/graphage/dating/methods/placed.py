@@ -141,7 +141,7 @@ class Placement:
         if self.is_like_a_model:
             dated = dates.rows, dates.scale, signs.log_clustering(dates)
             log_ratios = by_model.log_ratios(self._laws_to_locate, *dated, candidates, self.rng)
-            windows.append(candidates.weighed(log_ratios, dates))
+            windows.append(candidates.weighed(log_ratios))
         return replace(windows[0], chance=np.mean([each.chance for each in windows], axis=0))
 
     def allow_for_bias(self, certainty: Certainty) -> Certainty:
