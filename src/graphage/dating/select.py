@@ -11,20 +11,17 @@ from graphage.dating import calibration
 from graphage.dating.dates.timeline import Timeline
 from graphage.dating.evidence import Evidence
 from graphage.dating.methods import METHODS, small_trees
+from graphage.dating.methods.calendar_fit import is_outbreak_or_phylogeny
 from graphage.dating.methods.placed import Placement
 from graphage.dating.priors.attachment import DENSE, THIN
 from graphage.dating.result import Dating
 from graphage.errors import InputError
 from graphage.posterior.after_start import AfterStart
-from graphage.posterior.ageing import is_phylogeny
-from graphage.posterior.calendar.least_squares import weigh_generations
 from graphage.structure.lineage import Lineage
 
 _TINY, _SMALL, _LARGEST_CONDITIONED, _LARGEST_CONTEST = 50, 600, 5_000, 100_000  # edges
-_MANY_DATES = 30
 _MANY_TIPS = 0.1  # of all the tips
 _SURE = 0.995
-_REGULAR, _ERRATIC = 0.75, 3.0  # a wait's standard deviation over its mean
 _TOO_NOISY = 0.015  # beyond this loss of correlation the learner does as well
 
 
@@ -50,7 +47,7 @@ def _choose(evidence: Evidence, rng: np.random.Generator) -> Dating:
     name, dates = evidence.settings.method, evidence.dates
     if name != "auto" and (objection := METHODS[name].objection(evidence)):
         raise InputError(objection)
-    if name == "calendar" or (name == "auto" and _is_outbreak_or_phylogeny(evidence)):
+    if name == "calendar" or (name == "auto" and is_outbreak_or_phylogeny(evidence)):
         return METHODS["calendar"].run(evidence, rng)
     if name == "auto" and dates is not None and not dates.n_undated and not dates.have_ties:
         return METHODS["dates"].run(evidence, rng)
@@ -70,37 +67,6 @@ def _choose(evidence: Evidence, rng: np.random.Generator) -> Dating:
     if METHODS[name].conditions and is_within_reach and not evidence.has_loose_node_dates:
         return placement.timed(METHODS[name].run(evidence, rng))
     return placement.in_order()
-
-
-def _is_outbreak_or_phylogeny(evidence: Evidence) -> bool:
-    """Whether a clock, a coalescent or a serial interval suits the tree and its dates."""
-    network, graph, dates = evidence.network, evidence.graph, evidence.dates
-    if evidence.settings.gamma is not None or evidence.orientation is not None:
-        return False
-    if network.alternatives is not None:
-        return METHODS["calendar"].applies(evidence)
-    if dates is None or graph.n_closures:
-        return False
-    if evidence.lengths is not None:
-        is_exact = dates.node_bounds[:, 0] == dates.node_bounds[:, 1]
-        return dates.n_undated > 0 or not (is_exact.all() or np.isnan(dates.nodes).all())
-    if evidence.has_tip_dates and is_phylogeny(graph, Lineage(graph)):
-        return True
-    is_line_list = not np.isnan(dates.nodes).all()
-    if not graph.in_rooted_component.all() or not (is_line_list or dates.n_undated):
-        return False
-    if is_line_list and (dates.count < _MANY_DATES or not dates.n_undated):
-        return True
-    from graphage.dating.methods.calendar import dated_tree
-
-    if (tree := dated_tree(evidence, graph)).is_phylogeny:
-        return False
-    variation, n_contrasts, are_sampled = weigh_generations(tree)
-    if variation < _REGULAR and n_contrasts >= max(10, dates.count / 2):
-        return True
-    # Among irregular waits, a learner gains more from a thin random sample than one law can.
-    is_thin_sample = are_sampled and dates.count < dates.n_undated
-    return is_line_list and variation < _ERRATIC and not is_thin_sample
 
 
 def _without_dates(evidence: Evidence, rng: np.random.Generator) -> Dating:

@@ -1,0 +1,43 @@
+"""Whether a tree and its dates suit the method ``calendar``."""
+
+import numpy as np
+
+from graphage.dating.evidence import Evidence
+from graphage.dating.methods import METHODS
+from graphage.posterior.ageing import is_phylogeny
+from graphage.posterior.calendar.least_squares import weigh_generations
+from graphage.structure.lineage import Lineage
+
+_MANY_DATES = 30
+_REGULAR, _ERRATIC = 0.75, 3.0  # a wait's standard deviation over its mean
+
+
+def is_outbreak_or_phylogeny(evidence: Evidence) -> bool:
+    """Whether a clock, a coalescent or a serial interval suits the tree and its dates."""
+    network, graph, dates = evidence.network, evidence.graph, evidence.dates
+    if evidence.settings.gamma is not None or evidence.orientation is not None:
+        return False
+    if network.alternatives is not None:
+        return METHODS["calendar"].applies(evidence)
+    if dates is None or graph.n_closures:
+        return False
+    if evidence.lengths is not None:
+        is_exact = dates.node_bounds[:, 0] == dates.node_bounds[:, 1]
+        return dates.n_undated > 0 or not (is_exact.all() or np.isnan(dates.nodes).all())
+    if evidence.has_tip_dates and is_phylogeny(graph, Lineage(graph)):
+        return True
+    is_line_list = not np.isnan(dates.nodes).all()
+    if not graph.in_rooted_component.all() or not (is_line_list or dates.n_undated):
+        return False
+    if is_line_list and (dates.count < _MANY_DATES or not dates.n_undated):
+        return True
+    from graphage.dating.methods.calendar import dated_tree
+
+    if (tree := dated_tree(evidence, graph)).is_phylogeny:
+        return False
+    variation, n_contrasts, are_sampled = weigh_generations(tree)
+    if variation < _REGULAR and n_contrasts >= max(10, dates.count / 2):
+        return True
+    # Among irregular waits, a learner gains more from a thin random sample than one law can.
+    is_thin_sample = are_sampled and dates.count < dates.n_undated
+    return is_line_list and variation < _ERRATIC and not is_thin_sample
