@@ -11,6 +11,9 @@ check made to reject them, as it does one in 70.
 Snapshots. With three of them, the order inside each period must beat the mean period of an
 edge's neighbours by 0.05, and where true times are fine 85 to 95% must be covered.
 
+Ranges. From one edge a range to a thousand, side by side or overlapping, and with all the edges
+dated or 30% of them, the intervals must cover 85 to 95% of the times of the edges that have a range.
+
 The real networks need --models, the folder that training/train.py wrote, so that each is dated by
 a model that never saw its family.
 """
@@ -18,6 +21,7 @@ a model that never saw its family.
 import argparse
 import sys
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 from unittest.mock import patch
 
@@ -34,7 +38,7 @@ parser = argparse.ArgumentParser()
 parser.add_argument("--data", type=Path, default=PROJECT.parent / "shared" / "data")
 parser.add_argument("--models", type=Path, help="the folder of models by fold")
 parser.add_argument("--edges", type=int, default=20_000, help="of each real network, at most")
-parser.add_argument("--only", choices=["simulated", "real"])
+parser.add_argument("--only", choices=["ranges", "simulated", "real"])
 run = Run(__doc__, parser)
 
 MODELS = (0.5, 0.8), (0, 1), (1, 0.75), (-1, 0.9)
@@ -122,6 +126,26 @@ def judge_snapshots(kind, results):
     run.check(f"{kind}, snapshots: coverage", coverage, 0.85, 0.95)
 
 
+def try_ranges(edges, per_range, overlap, share_dated, rng):
+    """The coverage, with edges arriving at a steady rate."""
+    times = np.sort(rng.uniform(0, len(edges) / per_range, len(edges)))
+    earliest = times - rng.random(len(times)) if overlap else np.floor(times)
+    is_dated = rng.permutation(len(times)) < share_dated * len(times)
+    ranges = np.where(is_dated[:, None], np.c_[earliest, earliest + 1 - 1e-9], np.nan)
+    return covered(graphage.date(edges, times=ranges), times, is_dated)
+
+
+def ranges():
+    model, rng = graphage.Attachment(*MODELS[0]), run.generator("ranges")
+    sizes = {1: (100, 12), 3: (100, 12), 30: (300, 6), 1000: (8000, 1)}  # edges, and graphs
+    for per_range, overlap, share in product(run.count(sizes, [1]), (False, True), (1, 0.3)):
+        size, count = sizes[per_range]
+        networks = run.networks(model, size, run.count(count, 2))
+        found = [try_ranges(each.edges, per_range, overlap, share, rng) for each in networks]
+        name = f"{per_range} a range{', overlapping' * overlap}, {share:.0%} dated: coverage"
+        run.check(name, np.mean(found), 0.85, 0.95, noise=0.03)
+
+
 def simulated():
     found, snapshots, rng = defaultdict(list), [], run.generator("simulated")
     rejected = defaultdict(list)
@@ -156,8 +180,10 @@ def real():
     judge_snapshots("real", snapshots)
 
 
-if run.options.only != "real":
+if run.options.only in (None, "ranges"):
+    ranges()
+if run.options.only in (None, "simulated"):
     simulated()
-if run.options.models and run.options.only != "simulated":
+if run.options.models and run.options.only in (None, "real"):
     real()
 run.finish()

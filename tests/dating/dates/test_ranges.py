@@ -151,3 +151,21 @@ def test_an_open_range_among_exact_dates_is_placed_by_its_neighbours():
         np.mean((history.time_low[is_open] <= truth) & (truth <= history.time_high[is_open])) > 0.85
     )
     assert (history.rank_sd[~is_open] > 1).mean() > 0.9
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_times_whose_order_is_certain_are_spread_as_order_statistics_are(count):
+    chain = np.c_[np.arange(2 * count), 1 + np.arange(2 * count)]
+    ranges = np.repeat([(0, 1), (5, 6)], count, axis=0)
+    history = graphage.date(chain, times=ranges, root=0, method="mcmc")
+    drawn = np.sort(np.random.default_rng(0).random((20_000, count)))
+    expected = np.tile([drawn.mean(axis=0), *np.quantile(drawn, [0.05, 0.95], axis=0)], 2)
+    found = np.array([history.time, history.time_low, history.time_high]) - ranges[:, 0]
+    assert found == pytest.approx(expected, abs=0.015)
+
+
+def test_lone_ranges_give_wide_intervals_to_edges_and_their_nodes():
+    history = graphage.date([(0, 1), (1, 2), (2, 3)], times=[(0, 10), (20, 30), (40, 90)])
+    assert history.time_low == pytest.approx([0.5, 20.5, 42.5])
+    assert history.time_high == pytest.approx([9.5, 29.5, 87.5])
+    assert (history.nodes["time_high"] - history.nodes["time_low"]).min() > 8

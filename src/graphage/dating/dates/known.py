@@ -64,6 +64,12 @@ class KnownDates:
         return bool((self.scale.end - self.scale.start > 1 + 1e-6).any())
 
     @cached_property
+    def has_closed_range(self) -> Flags:
+        """Whether each edge has an earliest and a latest time, which differ."""
+        width = self.bounds[:, 1] - self.bounds[:, 0]
+        return (width > 0) & np.isfinite(width)
+
+    @cached_property
     def overlap(self) -> bool:
         """Whether two ranges differ and yet neither is before the other."""
         earlier, later = self.levels[self.rows[:-1]], self.levels[self.rows[1:]]

@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphage.arrays import Floats, Ints
+from graphage.arrays import Flags, Floats, Ints
 from graphage.dating.dates.known import KnownDates
 from graphage.dating.dates.window import Window
 from graphage.moments import TimeUnit, middles
 from graphage.posterior.base import Marginals, Posterior, first_ranks
+from graphage.posterior.beta import beta_interval
 from graphage.structure.lineage import Lineage
 
 _FEWEST_FOR_PACE = 5  # dates
+_TO_SHOW_PACE = 20  # dates in a range that it takes to half believe an uneven pace there
 _SURE = 0.97
 _SLOWER = 4  # times the dates' own time per edge
 _CENTURY = 100 * 365.25 * 86_400
@@ -132,6 +134,31 @@ class Timeline:
         n_between = max(width * n_edges - self.dates.count, 0)
         return 1.645 * n_between * np.sqrt(share * (1 - share) / (count + 2))
 
+    def _inside_ranges(self, is_ranged: Flags) -> Times:
+        """The times of those of the dated ``rows`` that have a closed range.
+
+        The k-th of n times in a range is Beta(k, n - k + 1) of the way through it, so a certain
+        rank still leaves the time in doubt.
+        """
+        dates, ranks, scale = self.dates, self.posterior.edges, self.dates.scale
+        stretch = (self.window.expected[1] * ranks.n_edges + 1) / (dates.count + 1)
+        middle = (scale.start + scale.end) / 2
+        lead = ranks.mean[dates.rows] / stretch - middle
+        start, size = scale.start[is_ranged], (scale.end - scale.start)[is_ranged]
+        # What all the edges in a range share is due to the undated ones before it.
+        order = np.argsort(middle)
+        first, last = np.searchsorted(middle[order], [start, start + size])
+        total = np.r_[0, np.cumsum(lead[order])]
+        lead = lead[is_ranged] - (total[last] - total[first]) / (last - first)
+        mean = np.clip(0.5 + lead / (size + 1), 1 / (size + 1), size / (size + 1))
+        room, of_rank = mean * (1 - mean), ranks.variance[dates.rows[is_ranged]] / stretch**2
+        variance = np.minimum((room + of_rank / (size + 1)) / (size + 2), room / 3)
+        shares = np.array([mean, *beta_interval(mean, variance)])
+        earliest, latest = dates.bounds[dates.rows[is_ranged]].T
+        evenly = earliest + shares * (latest - earliest)
+        by_scale = np.interp(start - 0.5 + size * shares, scale.positions, scale.times)
+        return Times(*evenly + (by_scale - evenly) * size / (size + _TO_SHOW_PACE))
+
     @cached_property
     def edges(self) -> Times:
         dates, graph = self.dates, self.dates.graph
@@ -144,6 +171,9 @@ class Timeline:
             floor = lineage.latest_above(np.fmax(earliest, at_root))
             ceiling = lineage.earliest_below(latest)
         time, low, high = self._convert(self.posterior.edges)
+        if (is_ranged := dates.has_closed_range[dates.rows]).any():
+            rows = dates.rows[is_ranged]
+            time[rows], low[rows], high[rows] = self._inside_ranges(is_ranged)
         # However soon it came, an edge with an open range has no bound on that side.
         for side, end in enumerate((low, high)):
             is_beyond = (2 * side - 1) * (end - self.times[-side]) > 0 if len(self.times) else False
@@ -159,6 +189,9 @@ class Timeline:
         for end, by_edge in zip(latest[1:], self.edges[1:], strict=True):
             end[first_ranks(graph, np.isnan(by_edge).astype(np.int64)) > 0] = np.nan
         times = Times(*map(np.fmin, self._convert(ranks), latest))
+        if (is_ranged := self.dates.has_closed_range).any():  # a rank does not fix its time
+            first_ranged = first_ranks(graph, np.where(is_ranged, self.edges.time, np.inf))
+            np.copyto(times.high, latest.high, where=first_ranged == latest.time)
         # Where it is certain which edge came first, the node has that edge's times.
         is_certain = graph.degree == 1
         if (lineage := Lineage.of_rooted(graph)) is not None:

@@ -259,7 +259,8 @@ def by_dates(
     else:
         posterior = Placement(evidence, prior, rng).place(unused)
     certainty = Certainty(Basis.DATES, "", posterior.edges.self_correlation)
-    timeline = Timeline(posterior, dates, window, dates.scale.positions, dates.scale.times)
+    scale, unit = dates.scale, evidence.network.time_unit
+    timeline = Timeline(posterior, dates, window, scale.positions, scale.times, unit=unit)
     return Dating("dates", posterior, certainty, timeline=timeline)
 
 
