@@ -12,7 +12,7 @@ Snapshots. With three of them, the order inside each period must beat the mean p
 edge's neighbours by 0.05, and where true times are fine 85 to 95% must be covered.
 
 Ranges. From one edge a range to a thousand, side by side or overlapping, and with all the edges
-dated or 30% of them, the intervals must cover 85 to 95% of the times of the edges that have a range.
+dated or 30% of them, the intervals must cover 85 to 95% of the dated edges' times.
 
 The real networks need --models, the folder that training/train.py wrote, so that each is dated by
 a model that never saw its family.

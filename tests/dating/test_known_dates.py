@@ -241,3 +241,26 @@ def test_any_small_graph_with_any_dates_gets_a_finite_answer_in_order(seed):
     assert history.summary()
     assert len(history.edges) == n_edges
     assert history.nodes["rank"].is_finite().all()
+
+
+@pytest.mark.parametrize("count", [10, 60])
+@pytest.mark.parametrize("typo", [201, 20100])
+def test_a_mistyped_year_is_named_and_kept_and_spoils_no_other_edge(papers, count, typo):
+    edges, years = papers[0].edges, 2000 + papers[0].times / 10
+    right = grown.keep(years, count / len(years), np.random.default_rng(count))
+    row, undated = np.flatnonzero(~np.isnan(right))[count // 2], np.isnan(right)
+    mistyped = np.where(np.arange(len(years)) == row, typo, right)
+    clean, spoilt = (graphage.date(edges, times=times) for times in (right, mistyped))
+    assert "Far from" not in clean.summary()
+    assert "1 date ({} for '{}' and '{}')".format(typo, *edges[row]) in spoilt.summary()
+    assert spoilt.time[row] == typo
+    assert 1995 < spoilt.time[undated].min() < spoilt.time[undated].max() < 2025
+    assert 1975 < spoilt.time_low[undated].min() < spoilt.time_high[undated].max() < 2045
+
+
+def test_a_heavy_tail_of_ages_is_no_mistake(papers):
+    ages = np.sort(np.random.default_rng(0).lognormal(3, 1.5, papers[0].n_edges))[::-1]
+    shown = grown.keep(ages, 0.2, np.random.default_rng(1))
+    history = graphage.date(papers[0].edges, times=shown, ages=True)
+    assert "Far from" not in history.summary()
+    assert history.time_high[np.isnan(shown)].max() > 0.9 * np.nanmax(shown)

@@ -3,11 +3,13 @@
 import numpy as np
 
 from graphage.dating.certainty import Basis, Certainty
+from graphage.dating.dates.known import KnownDates
+from graphage.dating.dates.timeline import Timeline
 from graphage.dating.evidence import Evidence
 from graphage.dating.methods import METHODS
 from graphage.dating.result import Dating
 from graphage.dating.roots import describe_roots
-from graphage.network import counted
+from graphage.network import Network, counted
 
 
 def describe(evidence: Evidence, dating: Dating) -> str:
@@ -61,12 +63,35 @@ def grounds(evidence: Evidence, dating: Dating) -> list[str]:
         and network.alternatives is None
     ):
         lines += dating.timeline.dates.impossibilities(network)
+    if isinstance(dating.timeline, Timeline):
+        lines += _far_dates(network, dating.timeline.dates)
     if dating.check is None:
         return lines
     if dating.check.model_fits or not dating.certainty.has_error_bars:
         return [*lines, *dating.check.summary().splitlines()]
     model = "attachment" if evidence.orientation is None else "equally likely node orders"
     return [*lines, f"The model of {model} does not fit this network, and was set aside."]
+
+
+def _far_dates(network: Network, dates: KnownDates) -> list[str]:
+    """Name the dates that lie far out: by their nodes, unless more edges have such."""
+    from graphage.io.times import describe_time
+
+    nodes, rows = (np.flatnonzero(dates.lie_far_out(each)) for each in (dates.nodes, dates.edges))
+    times, ends = dates.nodes[nodes], dates.graph.node_ids[nodes, None]
+    if len(rows) > len(nodes):
+        times, ends = dates.edges[rows], network.edges[rows]
+    if not len(times):
+        return []
+    names = [
+        f"{describe_time(time, network.time_unit)} for {' and '.join(map(repr, map(str, labels)))}"
+        for time, labels in zip(times, network.labels[ends[:3]], strict=False)
+    ]
+    return [
+        f"Far from all the others: {counted(len(times), 'date')} "
+        f"({'; '.join(names)}{'; ...' * (len(times) > 3)}). Such a date is kept, but is left out "
+        "of the time scale; check it."
+    ]
 
 
 def _verdict(certainty: Certainty, is_partly_dated: bool) -> list[str]:

@@ -71,6 +71,13 @@ def test_a_side_in_doubt_is_closed_but_allows_for_the_history_beyond(
     assert np.mean((low <= network.times)[:4800]) > 0.9
 
 
+def test_a_narrow_window_that_is_only_just_plausible_leaves_intervals_of_use(network):
+    history, _ = date_with(network, ROWS % 600 == 300, gamma=0, check=False)
+    window = Window(np.array([0, 0, 0.99]), np.array([1, 0.01, 1]), np.array([0.7, 0.15, 0.15]), 0)
+    _, low, high = replace(history.dating.timeline, window=window).edges
+    assert -SIZE < np.median(low) < 0 < SIZE < np.median(high) < 2 * SIZE
+
+
 def test_a_random_sample_keeps_closed_intervals_and_its_promise(network):
     history, covered = date_with(network, ROWS % 60 == 7, gamma=0, check=False)
     assert 0.87 < covered < 0.95

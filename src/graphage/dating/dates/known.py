@@ -16,6 +16,8 @@ from graphage.structure.rooting import root_by_dates
 
 _LONG = 0.2  # of the dated edges
 _FEWEST_FINER = 30  # to learn from
+_FEWEST_TO_SCREEN, _FEW = 8, 0.05  # dates, and the share of them that may lie far out at each end
+_FAR = 8  # times the span of the other dates; real histories seldom have such a gap
 
 
 class KnownDates:
@@ -45,6 +47,8 @@ class KnownDates:
             return None
         edges = np.full((graph.n_edges, 2), np.nan) if edges is None else edges
         nodes = np.full((graph.n_nodes, 2), np.nan) if nodes is None else nodes[graph.node_ids]
+        if network.time_unit == "age":
+            edges, nodes = _until_present(edges, nodes)
         if not np.isnan(nodes).all():
             brought = _brought_with_nodes(graph, nodes, younger)
             both = np.c_[np.fmax(edges, brought)[:, 0], np.fmin(edges, brought)[:, 1]]
@@ -91,8 +95,23 @@ class KnownDates:
 
     @property
     def firm(self) -> tuple[Ints, Floats]:
-        """The ``rows`` and ``shares`` to learn from: those whose ranges are not vague."""
-        return self.rows[~self.is_vague], self.shares[~self.is_vague]
+        """The ``rows`` and ``shares`` to learn from: those neither vague nor far out."""
+        is_firm = ~(self.is_vague | self.lie_far_out(self.edges[self.rows]))
+        return self.rows[is_firm], self.shares[is_firm]
+
+    @cached_property
+    def usual_span(self) -> tuple[float, float]:
+        """The times beyond which a few dates lie far out from the rest; infinite if none does.
+
+        The dates are those of the edges, or of the nodes if they are more.
+        """
+        of_nodes = self.nodes[~np.isnan(self.nodes)]
+        times = np.sort(of_nodes) if len(of_nodes) > self.count else self.edges[self.rows]
+        return -_far_gap(-times[::-1]), _far_gap(times)
+
+    def lie_far_out(self, times: Floats) -> Flags:
+        """Which times are outside the ``usual_span``. NaN is not."""
+        return (times < self.usual_span[0]) | (times > self.usual_span[1])
 
     @cached_property
     def position(self) -> Ints:
@@ -193,6 +212,22 @@ class KnownDates:
         twins, n_twins = components(ends[is_new.all(axis=1)], n_pieces)
         attached = twins[ends[is_new & ~is_new[:, ::-1]]]
         return n_twins - int(np.count_nonzero(np.bincount(attached))) - graph.n_components
+
+
+def _far_gap(times: Floats) -> float:
+    """A time in the first gap that parts the last few of these rising times far from the rest."""
+    n_few = max(int(_FEW * len(times)), 1)
+    if len(times) < _FEWEST_TO_SCREEN:
+        return np.inf
+    last = times[-n_few - 1 :]
+    gap, span = np.diff(last), last[:-1] - times[n_few]
+    return float((last[:-1] + gap / 2)[(gap > _FAR * span) & (span > 0)].min(initial=np.inf))
+
+
+def _until_present(*bounds: Floats) -> list[Floats]:
+    """Close the open ranges of ages at 0, unless some age is already beyond it."""
+    is_future = any((np.isfinite(each) & (each > 0)).any() for each in bounds)
+    return [each.clip(max=np.inf if is_future else 0) for each in bounds]
 
 
 def _inside(bounds: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """From ranks to times in the user's unit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -47,6 +47,7 @@ class Timeline:
     Beyond the scale, time runs on at its mean pace. Intervals are open on a side where the history
     surely goes on, and where it only may, they allow for a slower pace. They also allow for the
     error of a scale from few dates, unless held-out dates have measured it (``is_calibrated``).
+    Dates that lie far out are left off the scale.
     """
 
     posterior: Posterior
@@ -56,6 +57,12 @@ class Timeline:
     times: Floats
     is_calibrated: bool = False
     unit: TimeUnit = "number"
+
+    def _without_far_dates(self) -> "Timeline":
+        is_usual = ~self.dates.lie_far_out(self.times)
+        if is_usual.all() or not is_usual.any():
+            return self
+        return replace(self, ranks=self.ranks[is_usual], times=self.times[is_usual])
 
     @property
     def _has_pace(self) -> bool:
@@ -80,8 +87,11 @@ class Timeline:
         unknown = np.full(len(ranks.mean), np.nan)
         if not len(self.times):
             return Times(unknown, unknown.copy(), unknown.copy())
-        time = self._stopped(self._at(ranks.mean)) if self._has_pace else unknown
-        low, high = (self._stopped(self._end(ranks, side)) for side in range(2))
+        usual = self._without_far_dates()
+        time = self._stopped(usual._at(ranks.mean)) if usual._has_pace else unknown
+        # Beside a part of the history, a date far out may be the only sign of a slower pace.
+        scale = usual if self.window.is_whole else self
+        low, high = (self._stopped(scale._end(ranks, side)) for side in range(2))
         return Times(
             time, np.minimum(low, np.fmin(time, low)), np.maximum(high, np.fmax(time, high))
         )
@@ -111,7 +121,10 @@ class Timeline:
     def _at_longest(self, beyond: Floats) -> Floats | float:
         """How long a stretch outside the dates may have taken, given its length at their pace."""
         if self._has_pace:  # they may be of a burst, which says less the further it is carried
-            return beyond * _SLOWER * np.sqrt(1 + beyond / (self.times[-1] - self.times[0]))
+            span = self.times[-1] - self.times[0]
+            longest = beyond * _SLOWER * np.sqrt(1 + beyond / span)
+            # A narrow window that is only just plausible would put the ends thousands of spans out.
+            return longest.clip(max=span) if self.window.is_whole else longest
         if self.unit in ("number", "age"):  # these have counted from 0, or may count the edges
             return _SLOWER * max(abs(float(self.times[0])), self.dates.graph.n_edges)
         return _SLOWER * _CENTURY
@@ -124,6 +137,8 @@ class Timeline:
         is_sparse = n_dates < _FEWEST_FOR_PACE < dates.n_undated / 2 or not self._has_pace
         if (is_sparse and self.window.is_whole) or n_open > _RARELY * dates.count:
             return 1.0
+        if self.window.is_whole and np.isfinite(dates.usual_span[side]):
+            return 0.5  # the date that lies far out may be right
         return self.window.chance_beyond(side)
 
     def _scale_error(self, rank: Floats) -> Floats:
