@@ -95,3 +95,11 @@ def test_dates_and_a_start_hold_together():
 def test_a_start_that_cannot_be_used_is_refused(options, cause):
     with pytest.raises(InputError, match=cause):
         graphage.date([(0, 1), (1, 2), (2, 3)], **options)
+
+
+def test_a_dated_copy_of_a_starting_edge_is_in_the_start_if_its_date_says_so():
+    edges = parse("0-1 1-2 0-1 2-3 3-4")
+    early = graphage.date(edges, times=[1, 2, np.nan, 4, np.nan], start=edges[:2])
+    assert (early.network.n_edges, early.rank[:2].tolist()) == (5, [0.5, 0.5])
+    late = graphage.date(edges, times=[5, 2, np.nan, 4, np.nan], start=edges[:2])
+    assert (late.network.n_edges, late.rank[1:3].tolist()) == (5, [0.5, 0.5])

@@ -48,7 +48,10 @@ def _joined(network: Network, start: Network, directed: bool) -> tuple[Network, 
 
     present, bounds = pairs(network.edges), network.edge_bounds()
     earliest, latest = np.full((2, network.n_edges), np.nan) if bounds is None else bounds.T
-    in_start, is_lacking = _find_rows(present, pairs(start_edges), earliest)
+    in_start, is_lacking = _find_rows(present, pairs(start_edges), earliest, latest, -np.inf)
+    # The start lasts until its last date, so a copy that is dated before then belongs to it.
+    if (end := np.fmax.reduce(earliest[in_start], initial=-np.inf)) > -np.inf:
+        in_start, _ = _find_rows(present, pairs(start_edges), earliest, latest, end)
     is_late = in_start & (earliest > np.fmin.reduce(latest[~in_start], initial=np.nan))
     n_found, size = int(in_start.sum()), counted(start.n_edges, "starting edge")
     has_most = 2 * n_found > start.n_edges and len(np.unique(present)) == len(present)
@@ -83,9 +86,15 @@ def _in_common(network: Network, start: Network) -> tuple[list[Any], Ints]:
     return [*known, *start.labels[absent].tolist()], renumbered[start.edges]
 
 
-def _find_rows(present: Ints, sought: Ints, times: Floats) -> tuple[Flags, Flags]:
-    """Flag the earliest copy of each sought pair, and the sought pairs that have none left."""
-    order, by_pair = np.lexsort((np.nan_to_num(times, nan=-np.inf), present)), sought.argsort()
+def _find_rows(
+    present: Ints, sought: Ints, earliest: Floats, latest: Floats, end: float
+) -> tuple[Flags, Flags]:
+    """Flag the earliest copy of each sought pair, and the sought pairs that have none left.
+
+    Each copy counts as being as near to the time ``end`` as its date, if it has one, allows.
+    """
+    times = np.fmin(np.fmax(end, earliest), latest)
+    order, by_pair = np.lexsort((latest, times, present)), sought.argsort()
     ascending = sought[by_pair]
     copy_number = np.arange(len(sought)) - np.searchsorted(ascending, ascending)
     place = np.searchsorted(present[order], ascending) + copy_number
