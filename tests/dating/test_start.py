@@ -15,12 +15,16 @@ CLIQUE = np.array(list(itertools.combinations(range(15), 2)))
 def test_later_ranks_agree_with_enumeration(gamma):
     edges = parse("0-1 1-2 0-1 2-3 3-0 3-3 3-4")
     ranks, chance = enumeration.histories(edges, gamma)
-    exact = np.average(ranks, axis=0, weights=chance * (ranks[:, :2] < 2).all(axis=1))
+    begins_so = (ranks[:, 1] < 2) & (ranks[:, [0, 2]].min(axis=1) < 2)
+    exact = np.average(ranks, axis=0, weights=chance * begins_so)
     history = graphage.date(edges, start=edges[:2], gamma=gamma, check=False)
-    assert history.rank == pytest.approx([0.5, 0.5, *exact[2:]], abs=0.05)
+    assert history.rank == pytest.approx(exact, abs=0.05)
     assert history.root_probability == pytest.approx([1 / 3] * 3 + [0, 0])
-    assert history.rank_high[:2].max() < 2 <= history.rank_low[2:].min()
-    assert (history.sample(5)[:, :2] < 2).all()
+    assert history.rank_high[1] < 2 <= history.rank_low[3:].min()
+    is_first = history.sample(400) < 2
+    assert is_first[:, 1].all()
+    assert (is_first[:, 0] != is_first[:, 2]).all()
+    assert is_first[:, 0].mean() == pytest.approx(0.5, abs=0.1)
 
 
 @pytest.mark.parametrize("model", [Attachment(0.5, 0.8), DirectedAttachment(0.3, 0.4, 0.3, 1, 2)])
@@ -103,3 +107,21 @@ def test_a_dated_copy_of_a_starting_edge_is_in_the_start_if_its_date_says_so():
     assert (early.network.n_edges, early.rank[:2].tolist()) == (5, [0.5, 0.5])
     late = graphage.date(edges, times=[5, 2, np.nan, 4, np.nan], start=edges[:2])
     assert (late.network.n_edges, late.rank[1:3].tolist()) == (5, [0.5, 0.5])
+
+
+def test_row_order_does_not_say_which_repeat_was_in_the_start():
+    rng = np.random.default_rng(0)
+    edges, truth = (
+        DirectedAttachment(0.02, 0.96, 0.02, 0.2, 0.2).grow(1500, rng),
+        rng.permutation(1500),
+    )
+    history = graphage.date(edges[truth], directed=True, start=edges[:300])
+    score = np.corrcoef(history.rank, truth)[0, 1]
+    assert history.expected_correlation == pytest.approx(score, abs=0.06)
+    covered = (history.rank_low <= truth) & (truth <= history.rank_high)
+    assert covered.mean() == pytest.approx(0.9, abs=0.03)
+
+
+def test_leaves_of_one_node_do_not_share_a_place_in_the_start():
+    edges = parse("0-1 0-2 0-3")
+    assert graphage.date(edges, start=edges[1:2]).rank == pytest.approx([1.5, 0, 1.5], abs=0.01)

@@ -1,7 +1,7 @@
 """What every engine returns: each edge's rank, and what is known of its spread."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -138,6 +138,11 @@ class Ranking(Posterior):
     def nodes(self, rng: np.random.Generator) -> Marginals:
         first = first_ranks(self.graph, self.edges.mean)
         return Marginals(first, np.zeros_like(first), self.graph.n_edges)
+
+
+def marked(graph: Graph, flags: Flags) -> Graph:
+    """The graph, in which flagged edges are no longer interchangeable with the others."""
+    return replace(graph, marks=flags + (0 if graph.marks is None else 2 * graph.marks))
 
 
 def rank_spread(n_edges: int) -> float:

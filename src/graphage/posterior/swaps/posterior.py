@@ -9,7 +9,7 @@ import numpy as np
 from graphage import parallel, progress
 from graphage.arrays import Flags, Floats, Ints
 from graphage.posterior import oldest
-from graphage.posterior.base import Marginals, Posterior, ranks_in
+from graphage.posterior.base import Marginals, Posterior, marked, ranks_in
 from graphage.posterior.noise import FEWEST_EFFECTIVE_DRAWS, Noise
 from graphage.posterior.starts import date_levels, date_marks
 from graphage.posterior.steps import UNDIRECTED, Steps
@@ -50,8 +50,9 @@ class SwapPosterior(Posterior):
     ) -> None:
         self._gamma, self._steps = gamma, steps
         self._levels = date_levels(dates, graph.n_edges, start)
-        marks = None if dates is None and start is None else date_marks(self._levels)
+        marks = None if dates is None else date_marks(date_levels(dates, graph.n_edges))
         self.graph = steps.marked(graph if marks is None else replace(graph, marks=marks))
+        self._pooled = (self.graph if start is None else marked(self.graph, start)).pooled
         starts = independent_starts(graph, gamma, len(_GAMMA_OFFSETS), rng, self._levels, steps)
         rules = rules_for(graph, starts[0], self._levels, may_merge=steps.are_directed)
         error = min(gamma_error, _WIDEST_GAMMA_ERROR)
@@ -63,7 +64,7 @@ class SwapPosterior(Posterior):
         self._has_one_history = graph.n_edges - rules.n_given == 1
         work_cap = _BASE_WORK + effort * graph.n_edges
         self._run(work_cap)
-        self.edges = self._marginals(self.graph.pooled(self._sum("edges")))
+        self.edges = self._marginals(self._pooled(self._sum("edges")))
         n_sweeps = sum(chain.n_sweeps for chain in self._chains)
         effective_draws = min(self._noise.effective_draws(self.edges.variance), n_sweeps)
         self._thinning = int(np.clip(n_sweeps / max(effective_draws, 1), 10, 50))
@@ -104,7 +105,7 @@ class SwapPosterior(Posterior):
                     self._chains = [chain.forget() for chain in self._chains]
                     continue
                 one, other = (
-                    self.graph.pooled(self._sum("edges", half)[:, 0])
+                    self._pooled(self._sum("edges", half)[:, 0])
                     for half in (slice(n_chains // 2), slice(n_chains // 2, None))
                 )
                 self._noise = Noise.between(one, other)
@@ -134,7 +135,7 @@ class SwapPosterior(Posterior):
         # Leaves share their edges' pooled figures.
         offset, _, edge = self.graph.adjacency
         is_leaf = self.graph.degree == 1
-        moments[is_leaf] = self.graph.pooled(self._sum("edges"))[edge[offset[:-1][is_leaf]]]
+        moments[is_leaf] = self._pooled(self._sum("edges"))[edge[offset[:-1][is_leaf]]]
         return self._marginals(moments)
 
     def affordable_draws(self) -> int:
