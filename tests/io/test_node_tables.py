@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
-from labelled import node_times, said
+from labelled import days, node_times, said
 
 import graphage
 from graphage import InputError
@@ -121,3 +121,29 @@ def test_no_attribute_passes_for_a_result_or_is_lost_to_one(tmp_path):
     assert history.edges["weight"].to_list() == [2, 7]
     history.write(tmp_path / "tree.nwk")
     assert graphage.read(tmp_path / "tree.nwk").node_times is None
+
+
+def test_a_series_name_is_its_header():
+    assert node_times(load(PATH, node_times=pd.Series({"a": 9}, name="age_mya"))) == {"a": -9}
+    assert load(PATH, node_data=pd.Series({"a": "x"}, name="dept")).node_data.columns == ["dept"]
+
+
+def test_a_long_id_is_not_rounded(saved):
+    network = load(PATH, node_data=saved("id,account\na,12345678901234567891\nb,7\n"))
+    assert network.node_data["account"][0] == "12345678901234567891"
+
+
+def test_years_beside_the_edges_dates_are_ranges():
+    network = load(PATH, times=["2014-05-01", None], node_times={"b": 2013.5, "c": 2015})
+    assert days(network.node_time_ranges)[1:] == [("2013-07-02",) * 2, ("2015-01-01", "2015-12-31")]
+
+
+def test_a_header_says_which_kind_of_node_an_id_is(saved):
+    edges = saved("user,item\n1,1\n1,2\n2,1\n", "edges.csv")
+    network = load(edges, node_data=saved("user_id,age\n1,2\n2,1\n"))
+    assert dict(zip(network.labels, network.node_data["age"], strict=True)) == {
+        "user 1": 2,
+        "user 2": 1,
+        "item 1": None,
+        "item 2": None,
+    }

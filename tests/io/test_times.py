@@ -1,13 +1,15 @@
 from datetime import UTC, date, datetime
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from labelled import days, listed
+from labelled import days, listed, said
 
 from graphage import InputError
+from graphage.io.convert import load
 from graphage.io.time_parsing import parse_times
 from graphage.io.times import describe_time, time_series
 
@@ -120,3 +122,63 @@ def test_times_go_back_to_the_users_unit():
         assert describe_time(times.values[0], unit) == str(cell)
     assert parse("1400000000").unit == "unix"
     assert time_series(np.array([1.5, np.nan]), "number").to_list() == [1.5, None]
+
+
+PATH = [("a", "b"), ("b", "c")]
+
+
+@pytest.mark.parametrize("series", [pd.Series, lambda values, name: pl.Series(name, values)])
+def test_a_series_name_says_whether_it_holds_ages(series):
+    assert load(PATH, times=series([9, 4], name="age_mya")).times.tolist() == [-9, -4]
+    assert load(PATH, times=series([9, 4], name="age_mya"), ages=False).times.tolist() == [9, 4]
+    with pytest.raises(InputError, match="ages=True"):
+        load(PATH, times=series([9, 4], name="age"))
+
+
+def test_bins_and_numpy_s_months_and_years_are_ranges():
+    assert load(PATH, times=pd.cut([1, 7], [0, 5, 10])).time_ranges.tolist() == [[0, 5], [5, 10]]
+    for unit, span in ("M", ("2020-02-01", "2020-02-29")), ("Y", ("2020-01-01", "2020-12-31")):
+        times = np.array(["2020-02", "NaT"], f"datetime64[{unit}]")
+        assert days(load(PATH, times=times).time_ranges) == [span, ("nan", "nan")]
+
+
+@pytest.mark.parametrize(
+    ("times", "message"), [(["2001", "2003-04"], "month or two years"), (["1", "3-4"], "like 3..4")]
+)
+def test_a_dash_that_may_mark_a_range_is_refused(times, message):
+    with pytest.raises(InputError, match=message):
+        load(PATH, times=times)
+
+
+def test_the_remedies_for_a_dash_work():
+    assert load(PATH, times=["2001", "2003/2004"]).time_ranges[1].tolist() == [2003, 2004]
+    assert load(PATH, times=["1", "3..4"]).time_ranges[1].tolist() == [3, 4]
+    for april in "2003-04-XX", "2003-04":
+        year = "2001" if april.endswith("X") else "2001-XX-XX"
+        assert days(load(PATH, times=[year, april]).time_ranges)[1] == ("2003-04-01", "2003-04-30")
+
+
+def test_a_remark_in_place_of_a_date_is_noted():
+    assert "Took 'asymptomatic'" in said(load(PATH, times=["2020-01-01", "asymptomatic"]))
+
+
+def test_a_year_a_month_and_a_day_in_columns_of_their_own(read):
+    text = "day,source,target,Month,year\n5,a,b,3,2020\n,b,c,Apr,2020\nNA,c,d,,2021\n,d,e,,\n"
+    assert days(read(text).time_ranges) == [
+        ("2020-03-05", "2020-03-05"),
+        ("2020-04-01", "2020-04-30"),
+        ("2021-01-01", "2021-12-31"),
+        ("nan", "nan"),
+    ]
+    assert read(text, time="year").times[0] == 2020
+    assert days(read("u,v,year,month\na,b,2020,2\n").time_ranges) == [("2020-02-01", "2020-02-29")]
+
+
+def test_a_column_called_age_gets_a_hint(read):
+    assert "give --ages" in said(read("source,target,age\na,b,5\n"))
+    assert read("source,target,age\na,b,5\n", ages=True).times.tolist() == [-5]
+
+
+def test_advice_on_weights_can_be_followed():
+    with pytest.raises(InputError, match="1 if unknown"):
+        load(PATH, weights=[2])

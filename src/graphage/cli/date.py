@@ -147,7 +147,10 @@ def date(
             labels = history.network.labels[history.first_nodes(oldest)]
             said.append(f"Oldest nodes: {', '.join(map(str, labels))}.")
         wanted = history.suggest(suggest).tolist() if suggest else []
-    said += ["Most worth dating, by row number from 0:"] * bool(wanted)
+    if wanted:
+        said.append("Most worth dating, by row of the output from 0:")
+    elif suggest:
+        said.append("Every edge has an exact date, so there is none to suggest.")
     for row, (source, target) in zip(wanted, network.labels[network.edges[wanted]], strict=True):
         said.append(f"  {row}: {source} - {target}")
     say(*said)

@@ -118,10 +118,16 @@ def with_times(
     if type(times) is np.ndarray and times.dtype.kind in "iuf" and not ages:
         numbers = times.astype(float) if times.dtype.kind == "f" else as_floats(times)
         return replace(network, times=numbers, time_unit="number")
-    from graphage.io.tables.frames import as_time_columns
+    from graphage.io.tables.columns.times import require_clear_sense
+    from graphage.io.tables.frames import as_time_columns, series_name
+    from graphage.io.tables.headers import names_ages
     from graphage.io.time_parsing import parse_ranges, parse_times
 
     columns, locate = as_time_columns(times), "times[{}]".format
+    name, notes = str(getattr(times, "columns", [series_name(times, "")])[0]), network.notes
+    require_clear_sense(name, ages, f"The column {name!r} in times")
+    if ages is None and names_ages(name):
+        ages, notes = True, (*notes, f"Took {name!r} for ages: the largest is the earliest.")
     if len(columns) == 1:
         parsed = parse_times(columns[0], locate, ages=bool(ages))
     else:
@@ -130,7 +136,7 @@ def with_times(
         network,
         times=parsed.values_or_ranges,
         time_unit="number" if parsed.unit == "unix" else parsed.unit,
-        notes=(*network.notes, *parsed.notes),
+        notes=(*notes, *parsed.notes),
     )
 
 

@@ -15,7 +15,8 @@ from graphage.errors import InputError
 from graphage.io.documents import Document, ReadOptions, listed, shown
 from graphage.io.labels import label_series
 from graphage.io.reading import detect_format, read_columns, read_document, read_source
-from graphage.io.tables.frames import as_column, table_from_frame
+from graphage.io.tables.columns.two_mode import kind_named
+from graphage.io.tables.frames import as_column, series_name, table_from_frame
 from graphage.io.tables.headers import words
 from graphage.io.tables.table import Table, as_labels
 from graphage.io.time_parsing import parse_numbers
@@ -120,7 +121,8 @@ def _as_table(source: Any, network: Network, options: ReadOptions) -> Table:
             f"node_data must be a path, a mapping or a frame, not a {type(source).__name__}."
         )
     rows: Mapping[Any, Mapping[Any, Any]]
-    rows = {key: row if isinstance(row, Mapping) else {"value": row} for key, row in source.items()}
+    title = series_name(source, "value")
+    rows = {key: row if isinstance(row, Mapping) else {title: row} for key, row in source.items()}
     names = list(dict.fromkeys(name for row in rows.values() for name in row))
     by_node, by_name = ((_match(as_column(keys), labels)[1] >= 0).sum() for keys in (rows, names))
     if by_name > by_node:  # a mapping from each attribute to its values
@@ -136,6 +138,8 @@ def _typed(column: pl.Series, decimal_comma: bool) -> pl.Series:
         return column
     if (whole := column.cast(pl.Int64, strict=False)).null_count() == column.null_count():
         return whole if whole.count() else column
+    if column.str.contains("^[0-9]{16,}$").any():  # a float would round such an id
+        return column
     try:
         return pl.Series(parse_numbers(column, str, decimal_comma, "a number"), nan_to_null=True)
     except InputError:
@@ -146,7 +150,9 @@ def match_rows(table: Table, network: Network, but: Collection[int] = ()) -> Mat
     """Match rows to nodes by the column, other than those in ``but``, that names most nodes."""
     labels = label_series(network.labels).cast(pl.String)
     matches = {
-        at: _match(column, labels) for at, column in enumerate(table.columns) if at not in but
+        at: _match(column, labels, kind_named(table.header[at]))
+        for at, column in enumerate(table.columns)
+        if at not in but
     }
 
     def merit(at: int) -> float:
@@ -169,10 +175,12 @@ def match_rows(table: Table, network: Network, but: Collection[int] = ()) -> Mat
     return Matched(table.filter(pl.Series(found)), nodes[found], key, note)
 
 
-def _match(column: pl.Series, labels: pl.Series) -> tuple[pl.Series, Ints]:
-    """Return a column's names, and the node that each is, or -1."""
+def _match(column: pl.Series, labels: pl.Series, kind: str = "") -> tuple[pl.Series, Ints]:
+    """Return a column's names, and the node that each is, or -1. A user 1 may be 'user 1'."""
     names = as_labels(column).cast(pl.String)
     nodes = _look_up(names, labels)
+    if kind and (nodes < 0).all():
+        nodes = _look_up(f"{kind} " + names, labels)
     if (nodes < 0).any():
         # Newick writes spaces as underscores, and an accent can be stored in two ways.
         loose = (text.str.normalize("NFC").str.replace_all(r"\s", "_") for text in (names, labels))

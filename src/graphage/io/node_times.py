@@ -11,13 +11,13 @@ from graphage.errors import InputError
 from graphage.io.documents import ReadOptions, listed, shown
 from graphage.io.formats.tip_names import FROM_NAMES, NOT_FROM_NAMES
 from graphage.io.node_data import match_rows, node_table
-from graphage.io.tables.columns.times import TimeColumns, find_times, join_date_and_clock
-from graphage.io.tables.frames import as_column, as_time_columns
+from graphage.io.tables.columns.times import TimeColumns, find_times, join_parts_of_dates
+from graphage.io.tables.frames import as_column, as_time_columns, series_name
 from graphage.io.tables.headers import words
 from graphage.io.tables.table import Table
 from graphage.io.time_parsing import ParsedTimes
-from graphage.io.times.dates import to_decimal_years
-from graphage.moments import is_calendar, ticks_per_second
+from graphage.io.times.dates import from_years, to_decimal_years
+from graphage.moments import SECONDS_PER_DAY, is_calendar, ticks_per_second
 from graphage.network import Network, counted
 
 _KINDS = {"number": "plain numbers", "age": "ages"}
@@ -43,7 +43,7 @@ def read_node_times(
     [nan, 1990.0]
     """
     options = ReadOptions(time=column, encoding=encoding, date_format=date_format, ages=ages)
-    table = join_date_and_clock(_as_table(source, options), options)
+    table = join_parts_of_dates(_as_table(source, options), options)
     time = _time_columns(table, options) if len(table.columns) > 1 else TimeColumns()
     if len(table.columns) <= max(len(time.columns), 1) or not len(table):
         raise InputError(f"{table.origin} needs a column of node names and one of dates.")
@@ -75,7 +75,7 @@ def _as_table(source: Any, options: ReadOptions) -> Table:
         )
     pairs = list(source.items())
     times = as_time_columns([time for _, time in pairs])
-    names = ["time"] if len(times) == 1 else ["earliest", "latest"]
+    names = [series_name(source, "time")] if len(times) == 1 else ["earliest", "latest"]
     return Table("node_times", ["node", *names], [as_column([key for key, _ in pairs]), *times])
 
 
@@ -112,8 +112,14 @@ def _in_unit_of(network: Network, times: ParsedTimes, origin: str) -> ParsedTime
     if ours == theirs:
         is_finer = (network.time_unit, times.unit) == ("date", "datetime")
         return replace(times, unit=times.unit if is_finer else network.time_unit)
+    if is_calendar(network.time_unit) and times.unit == "number" and _are_years(times.bounds):
+        bounds = from_years(times.bounds)
+        if network.time_unit != "date":  # a year includes all of its last day
+            bounds[bounds[:, 0] < bounds[:, 1], 1] += SECONDS_PER_DAY - 1
+        note = "Its numbers were taken for years; a whole one stands for all of that year."
+        return ParsedTimes.of(bounds, network.time_unit, (note, *times.notes))
     if network.time_unit == "number" and is_calendar(times.unit):
-        if 1000 < known.min() <= known.max() < 2200:
+        if _are_years(known):
             return ParsedTimes.of(to_decimal_years(times.bounds), "number", times.notes)
         if ticks := ticks_per_second(known):
             return ParsedTimes.of(times.bounds * ticks, "number", times.notes)
@@ -121,6 +127,11 @@ def _in_unit_of(network: Network, times: ParsedTimes, origin: str) -> ParsedTime
         f"{origin} holds {theirs} and the network's times are {ours}; write both alike, "
         "or give --ignore-times."
     )
+
+
+def _are_years(times: Floats) -> bool:
+    known = times[np.isfinite(times)]
+    return bool(((known > 1000) & (known < 2200)).all())
 
 
 def _with_node_times(network: Network, given: Floats, times: ParsedTimes) -> Network:

@@ -7,7 +7,7 @@ import polars as pl
 
 from graphage.arrays import Floats
 from graphage.errors import InputError
-from graphage.io.documents import refuse_cells
+from graphage.io.documents import listed, refuse_cells
 from graphage.io.times import dates, ranges
 from graphage.moments import (
     SECONDS_PER_DAY,
@@ -183,7 +183,8 @@ def _parse_spelled(
     """Read each distinct cell once, and the two ends of a range as two cells."""
     written = column.unique(maintain_order=True).drop_nulls()
     text = _tidy(written)
-    text = text.set(text.str.contains(f"(?i){_NO_DATE}").fill_null(False), None)
+    is_remark = text.str.contains(f"(?i){_NO_DATE}").fill_null(False)
+    remarks, text = text.filter(is_remark).to_list(), text.set(is_remark, None)
     earliest, latest, is_range = ranges.split(text, date_format, ages=ages)
     ends = _tidy(pl.concat([earliest, latest.filter(is_range)]))
     owner = np.concatenate([np.arange(len(text)), is_range.arg_true().to_numpy()])
@@ -196,10 +197,14 @@ def _parse_spelled(
         spans, notes = dates.parse_mixed(ends, written.gather(owner), locate_end, date_format)
         unit = dates.unit_of(spans)
     else:
+        problem = "may be a range or a day; write a range like 3..4, and a date with its year"
+        refuse_cells(ends.str.contains("^[0-9]{1,3}-[0-9]{1,3}$"), ends, locate_end, problem)
         what = "an age" if ages else "a time, unless --date-format describes it"
         numbers = parse_numbers(ends, locate_end, decimal_comma, what)
         spans, notes = np.column_stack([numbers, numbers]), ()
         unit = "unix" if are_unix_stamps(numbers) else "number"
+    if remarks:
+        notes = *notes, f"Took {listed(remarks, 5)} to mean that a time is unknown."
     bounds = spans[: len(text)]
     bounds[is_range.to_numpy(), 1] = spans[len(text) :, 1]
     bounds = _in_order(bounds) if ages else bounds

@@ -56,27 +56,29 @@ def node_indices(name: str, values: Any, n_nodes: int) -> Ints:
     return array
 
 
-def _floats(name: str, values: Any) -> Floats:
+def _floats(name: str, values: Any, unknown: str = "NaN") -> Floats:
     try:
         if np.asarray(values).dtype.kind in "mMc":
             raise TypeError
         return np.require(values, np.float64, ["C", "A", "W", "E"])
     except (TypeError, ValueError):
-        raise InputError(f"{name} must hold numbers, with NaN where unknown.") from None
+        raise InputError(f"{name} must hold numbers, with {unknown} where unknown.") from None
 
 
-def numbers(name: str, values: Any, count: int, owner: str) -> Floats | None:
-    """Check one number for each edge or node."""
+def numbers(name: str, values: Any, count: int, owner: str, unknown: str = "NaN") -> Floats | None:
+    """Check one number for each edge or node. Messages advise ``unknown`` for a gap."""
     if values is None:
         return None
-    array = _floats(name, values)
+    array = _floats(name, values, unknown)
     if array.shape != (count,):
         found = counted(array.size, "value") if array.ndim == 1 else f"shape {array.shape}"
         raise InputError(
-            f"{name} has {found} for {counted(count, owner)}; give one per {owner}, NaN if unknown."
+            f"{name} has {found} for {counted(count, owner)}; give one per {owner}, "
+            f"{unknown} if unknown."
         )
     if np.isinf(array).any():
-        raise InputError(f"{name}[{np.isinf(array).argmax()}] is infinite; use NaN if unknown.")
+        row = np.isinf(array).argmax()
+        raise InputError(f"{name}[{row}] is infinite; use {unknown} if unknown.")
     return array
 
 
@@ -106,7 +108,7 @@ def dates(stem: str, times: Any, ranges: Any, count: int, owner: str) -> dict[st
 
 def weights(values: Any, count: int) -> Floats | None:
     """Check one positive number for each edge."""
-    given = numbers("weights", values, count, "edge")
+    given = numbers("weights", values, count, "edge", unknown="1")
     if given is not None and not (given > 0).all():
         row = int((given > 0).argmin())
         raise InputError(f"weights[{row}] is {given[row]:g}; give each edge a positive number.")

@@ -266,3 +266,13 @@ def test_node_times_join_those_that_a_tree_has(read):
 def test_bad_node_times_are_refused(source, message):
     with pytest.raises(InputError, match=message):
         read_node_times(source, TREE)
+
+
+def test_other_fields_may_follow_the_date_in_a_name(read):
+    network = read("((s1|2019-03-02|UK,s2|2019-04|UK),(s3_2019-03-09_x,a/2018|2019-05-01|2020));")
+    assert [first for first, _ in days(network.node_time_ranges) if first != "nan"] == [
+        "2019-03-02",
+        "2019-04-01",
+        "2019-03-09",
+        "2019-05-01",
+    ]

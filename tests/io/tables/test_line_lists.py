@@ -86,3 +86,9 @@ def test_a_table_of_pairs_dates_its_infectors_too(read):
     text += "p1,p2,1,5,6\np1,p3,,7,9\np3,p4,8,12,13\np4,p5,12,,20\np5,p6,17,21,25\n"
     assert node_times(read(text)) == {"p1": 1, "p2": 5, "p3": 7, "p4": 12, "p5": 17, "p6": 21}
     assert 1 not in node_times(read(text, time="day_seen")).values()
+
+
+def test_a_source_of_0_is_no_case_where_first_cases_have_rows(read):
+    assert roots(read("id,infected_by\n1,\n2,1\n3,0\n4,0\n5,3\n")) == ["1", "3", "4"]
+    network = read("infector,infectee\n0,1\n0,2\n")
+    assert (roots(network), "source 0 is read as a case" in said(network)) == (["0"], True)

@@ -1,4 +1,4 @@
-"""Dates at the ends of tips' names, as in ``EBOV|G3676|2014-05-27`` or ``A/Texas/50/2012``.
+"""Dates in tips' names, as in ``EBOV|G3676|2014-05-27`` or ``A/Texas/50/2012``.
 
 Strain, patient and accession numbers can look like years, so only an unmistakable spelling is
 read unasked.
@@ -15,13 +15,16 @@ from graphage.io.time_parsing import ParsedTimes, parse_times
 
 BY_NAMES = "names"
 """The ``time`` option that asks for these dates."""
-FROM_NAMES = "Dates are from the ends of the tips' names; --time none leaves them out."
+FROM_NAMES = "Dates are from the tips' names; --time none leaves them out."
 NOT_FROM_NAMES = "The tips' names may end in dates, which were not used"
 
 _YEAR, _MONTH, _DAY = "(?:1[89]|20)[0-9]{2}", "(?:0[0-9]|1[0-2]|XX)", "(?:[0-3][0-9]|XX)"
 _YEAR_FIRST = rf"[|_/@ ]({_YEAR})[-/._]({_MONTH})[-/._]({_DAY})$"
 _YEAR_LAST = rf"[|_@ ]([0-3]?[0-9][-/.](?:[0-3]?[0-9][-/.]|[A-Z]{{3}}-){_YEAR})$"
 _PART = rf"([|_/@ ])({_YEAR}(?:\.[0-9]+|-{_MONTH})?)$"
+# A name up to a date that other fields follow, such as the place in s1|2019-03-02|UK.
+_UP_TO_DAY = rf"^(.*?[|_/@ ]{_YEAR}-{_MONTH}-{_DAY})[|_/@ ]"
+_UP_TO_PART = rf"^(.*\|{_YEAR}(?:\.[0-9]+|-{_MONTH})?)\|"
 _LEAST_SHARE = 0.8
 
 
@@ -63,6 +66,19 @@ def dates_in_names(document: Document, names: pl.Series, is_tip: Flags) -> Parse
 def _endings(tips: pl.Series) -> tuple[pl.Series, int]:
     """What could be each tip's date, and how many of those have a year, a month and a day."""
     name = pl.first().str.to_uppercase()
+    tips = (
+        tips.to_frame()
+        .select(
+            pl.coalesce(
+                pl.when(name.str.contains(f"{_YEAR_FIRST}|{_YEAR_LAST}")).then(name),
+                name.str.extract(_UP_TO_DAY),
+                pl.when(name.str.contains(_PART)).then(name),
+                name.str.extract(_UP_TO_PART),
+            )
+        )
+        .to_series()
+    )
+    name = pl.first()
     ordered = name.str.extract_groups(_YEAR_FIRST).struct.unnest()
     whole = pl.coalesce(pl.concat_str(ordered, separator="-"), name.str.extract(_YEAR_LAST))
     part, mark = name.str.extract(_PART, 2), name.str.extract(_PART, 1)

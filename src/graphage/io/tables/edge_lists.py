@@ -21,7 +21,7 @@ from graphage.io.tables.columns.times import (
     TimeColumns,
     find_onsets,
     find_times,
-    join_date_and_clock,
+    join_parts_of_dates,
 )
 from graphage.io.tables.columns.two_mode import are_two_kinds, with_sides_apart
 from graphage.io.tables.columns.weights import find_weights, without_unmet_pairs
@@ -47,7 +47,7 @@ def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool 
     if (matrix := network_from_matrix(table, options)) is not None:
         return matrix
     notes: list[str] = []
-    table = join_date_and_clock(without_repeated_headers(table, notes), options)
+    table = join_parts_of_dates(without_repeated_headers(table, notes), options)
     if (groups := find_groups(table, options)) is not None:
         return network_from_groups(table, groups, options, notes)
     if len(table.columns) < 2:
@@ -179,6 +179,8 @@ def _describe_columns(table: Table, ends: Ends, time: TimeColumns, weight: int |
     if unused:
         rest = f" and {len(unused) - 5} more" if len(unused) > 5 else ""
         note += f" Not used: {', '.join(unused[:5])}{rest}."
+    if not time.columns and not ends.is_line_list and find_name("age", table.header) is not None:
+        note += " If the ages date the edges, give --ages, or --no-ages if larger means later."
     first = [str(table.columns[end][0]) for end in (ends.source, ends.target)]
     if table.names is None and table.lines is not None and not all(map(is_value, first)):
         note += f" There is no header: the first edge is {listed(first)}."

@@ -62,6 +62,11 @@ def _periods(ordinals: pl.Series, frequency: str) -> pl.Series:
     return (text + "-XX" if unit == "Y" else text).set(ordinals.is_null(), None)
 
 
+def series_name(values: Any, default: str) -> str:
+    """The name of a pandas or polars series, which serves as its header."""
+    return name if isinstance(name := getattr(values, "name", None), str) and name else default
+
+
 def as_column(values: Any) -> pl.Series:
     """Turn a list, array or pandas column into a polars one, with no need of pyarrow.
 
@@ -80,10 +85,13 @@ def as_column(values: Any) -> pl.Series:
         return as_column(values.to_numpy(dtype="datetime64[us]"))
     if isinstance(dtype, np.dtype) and dtype.kind in "iufbmM" and not np.ma.isMaskedArray(values):
         array = np.asarray(values)
+        if frequency := {"datetime64[Y]": "Y-DEC", "datetime64[M]": "M"}.get(str(dtype)):
+            ordinals = pl.Series(array.astype(np.int64)).set(pl.Series(np.isnat(array)), None)
+            return _periods(ordinals, frequency)
         is_coarse = dtype.kind in "mM" and dtype != "datetime64[ns]"
         return pl.Series(array.astype(f"{dtype.kind}8[us]") if is_coarse else array)
     if hasattr(values, "isna"):
-        values = values.astype(object).where(~values.isna(), None)
+        values = np.where(values.isna(), None, values.astype(object))
     items = values.tolist() if hasattr(values, "tolist") else list(values)
     if set(map(type, items)) <= {str, type(None)}:
         return text_series(items)

@@ -128,7 +128,9 @@ def _read_sources(
             meanings[node] = meant
     if places:
         notes.append(f"Took {listed(list(places))} to mean that a case has no known source.")
-    if people and lists_roots:
+    if "0" in people:
+        notes.append("The source 0 is read as a case; if it means unknown, empty those cells.")
+    elif people and lists_roots:
         notes.append(f"Named as a source, but with no row: {listed(list(people), 5)}.")
     return meanings, added
 
@@ -158,6 +160,8 @@ def _is_person(name: str, shapes: set[str], lists_roots: bool) -> bool:
     shape = _shape(name)
     if name.lower() in _NO_SOURCE:
         return False
+    if name == "0":  # a table of pairs may number its first case so
+        return not lists_roots
     if "9" in shape:
         return shape in shapes or not lists_roots
     if len(name) > 2 and _OUTSIDE.search(name.lower()):

@@ -156,6 +156,7 @@ def parse_mixed(
     """Return the first and last day of each date, period, decimal year or day number, and notes."""
     notes: list[str] = []
     if date_format is None:
+        _refuse_seasons(text, written, locate)
         moments, is_short = _parse_spelled(_respelt(text), written, locate)
         problem = "is not a date like the others; correct it, or describe them with --date-format"
     else:
@@ -181,6 +182,16 @@ def parse_mixed(
     return spans, tuple(notes)
 
 
+def _refuse_seasons(text: pl.Series, written: pl.Series, locate: Locate) -> None:
+    """Among plain years, 2003-04 may be two of them."""
+    is_year = text.str.contains("^[0-9]{4}$")
+    next_year = (text.str.head(4).cast(pl.Int32, strict=False) + 1).cast(pl.String).str.tail(2)
+    is_season = text.str.contains("^[0-9]{4}[-/](0[1-9]|1[0-2])$") & (text.str.tail(2) == next_year)
+    if is_year.any() and (is_year | is_season).all():
+        problem = "may be a month or two years; write it like 2003-04-XX or like 2003/2004"
+        refuse_cells(is_season, written, locate, problem)
+
+
 def _periods(text: pl.Series) -> Floats:
     spans = np.full((len(text), 2), np.nan)
     for row in text.str.contains(_PERIOD).arg_true():
@@ -201,6 +212,15 @@ def _periods(text: pl.Series) -> Floats:
         months = (year - 1970) * 12 + month - 1 + np.array([0, length])
         spans[row] = _seconds_at(months.astype("datetime64[M]")) - [0, SECONDS_PER_DAY]
     return spans
+
+
+def from_years(bounds: Floats) -> Floats:
+    """Turn ranges of years into days. A whole year runs to its last day."""
+    is_finite = np.isfinite(bounds)
+    years = np.where(is_finite, bounds, 1970)
+    is_whole_end = (years % 1 == 0) & [False, True]
+    days = _from_decimal_years(years + is_whole_end) - is_whole_end * SECONDS_PER_DAY
+    return np.where(is_finite, days, bounds)
 
 
 def _from_decimal_years(numbers: Floats) -> Floats:

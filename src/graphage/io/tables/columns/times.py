@@ -17,7 +17,7 @@ from graphage.io.tables.headers import (
     twins_by,
     words,
 )
-from graphage.io.tables.table import Table
+from graphage.io.tables.table import Table, as_labels
 from graphage.io.time_parsing import MISSING, ParsedTimes
 from graphage.io.times.dates import CLOCK, DATE
 from graphage.moments import ticks_per_second
@@ -60,11 +60,7 @@ class TimeColumns:
         if not self.columns:
             return None
         name = table.header[first := self.columns[0]]
-        if options.ages is None and "age" in words(name) and not names_ages(name):
-            raise InputError(
-                f"{table.origin}: {table.title(first)} may count back from the present; if so give "
-                "--ages or name it like age_mya, and if larger means later give --no-ages."
-            )
+        require_clear_sense(name, options.ages, f"{table.origin}: {table.title(first)}")
         if self.earliest is None or self.latest is None:
             return table.times(first, options.date_format, options.ages)
         ends = [table.columns[self.earliest], table.columns[self.latest]]
@@ -76,6 +72,15 @@ class TimeColumns:
             ]
         pair = replace(table, names=[name, name], columns=ends)
         return pair.times(0, options.date_format, options.ages, latest=1)
+
+
+def require_clear_sense(name: str, ages: bool | None, place: str) -> None:
+    """Refuse times under a name such as age, which does not say which way they run."""
+    if ages is None and "age" in words(name) and not names_ages(name):
+        raise InputError(
+            f"{place} may count back from the present; if so give --ages (ages=True) or name it "
+            "like age_mya, and if larger means later give --no-ages (ages=False)."
+        )
 
 
 def find_onsets(table: Table, taken: Collection[int], options: ReadOptions) -> TimeColumns:
@@ -189,10 +194,30 @@ def holds_times(column: pl.Series) -> bool:
     ).sum() > len(sample)
 
 
-def join_date_and_clock(table: Table, options: ReadOptions) -> Table:
-    """Make one column of a date and the time of day that follows it."""
+def join_parts_of_dates(table: Table, options: ReadOptions) -> Table:
+    """Make one column of a date that is spread over several."""
     if options.time is not None or options.date_format is not None:
         return table
+    return _join_date_and_clock(_join_year_month_and_day(table))
+
+
+def _join_year_month_and_day(table: Table) -> Table:
+    """A row that lacks its day, or its month, gets a range."""
+    if len(months := twins_by(table.header, "year", "month")) != 1:
+        return table
+    first = months[0][0]
+    parts = [*months[0], *(at for of, at in twins_by(table.header, "year", "day") if of == first)]
+    cells = (as_labels(table.columns[at]).cast(pl.String).str.strip_suffix(".0") for at in parts)
+    year, month, *day = (pl.when(_is_filled(part)).then(part) for part in cells)
+    whole = [pl.concat_str(year, month, *day, separator="-")] if day else []
+    dates = pl.coalesce(*whole, pl.concat_str(month, year, separator="/"), year + "-XX")
+    names, columns = list(table.header), list(table.columns)
+    names[first], columns[first] = "-".join(names[at] for at in parts), pl.select(dates).to_series()
+    kept = [at for at in range(len(names)) if at not in parts[1:]]
+    return replace(table, names=[names[at] for at in kept], columns=[columns[at] for at in kept])
+
+
+def _join_date_and_clock(table: Table) -> Table:
     for at in range(len(table.columns) - 1):
         day, clock = table.columns[at : at + 2]
         names = table.header[at : at + 2]

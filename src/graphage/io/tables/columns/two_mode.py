@@ -49,7 +49,7 @@ def with_sides_apart(
     left, right = _sides(edges, len(labels))
     if not (left & right).any():
         return edges, labels
-    kinds = [" ".join(_stem(name)) for name in names]
+    kinds = list(map(kind_named, names))
     kinds = kinds if all(kinds) and kinds[0] != kinds[1] else ["left", "right"]
     text = labels.cast(pl.String)
     example = text[int((left & right).argmax())]
@@ -62,6 +62,11 @@ def with_sides_apart(
         f"{kind} " + text.filter(side) for kind, side in zip(kinds, (left, right), strict=True)
     ]
     return number[edges + np.array([0, len(labels)])], pl.concat(apart)
+
+
+def kind_named(name: str) -> str:
+    """The word that goes before the labels of a column with this name."""
+    return " ".join(_stem(name))
 
 
 def _stem(name: str) -> list[str]:
