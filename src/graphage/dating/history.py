@@ -17,7 +17,7 @@ from graphage.fitting.attachment.snapshot_gamma import estimate_b
 from graphage.fitting.checks.goodness import GoodnessOfFit
 from graphage.io.destinations import NETWORK_SUFFIXES, TABLE_SUFFIXES, check_destination
 from graphage.network import Network, counted
-from graphage.posterior.base import Marginals
+from graphage.posterior.base import Marginals, first_ranks
 from graphage.viewable import Viewable
 
 if TYPE_CHECKING:
@@ -154,9 +154,12 @@ class History(SampledHistories, Viewable, view="history"):
         ranks, dates = self.posterior.nodes(self._stream(NODES)), self._dates
         if dates is None or np.isnan(dates.nodes).all():
             return ranks
-        mean = dates.in_order_of_nodes(ranks.mean)
+        # A birth that was learnt from the neighbours' dates may lag the node's own edges.
+        latest = first_ranks(self.posterior.graph, self.rank)
+        lag = np.where(np.isnan(dates.nodes), (ranks.mean + 1) / (latest + 1), 1).clip(1)
+        mean = dates.in_order_of_nodes(np.where(lag > 1, latest, ranks.mean))
         widest = np.maximum(mean * (ranks.n_edges - 1 - mean), 0)
-        return Marginals(mean, np.minimum(ranks.variance, widest), ranks.n_edges)
+        return Marginals(mean, np.minimum(ranks.variance / lag, widest), ranks.n_edges)
 
     def by_label(self, values: Floats | Ints, missing: float = np.nan) -> Floats:
         """Spread values for the nodes that have edges over all of the network's labels."""

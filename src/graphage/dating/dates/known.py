@@ -146,10 +146,15 @@ class KnownDates:
         return is_beyond_chance and self.count - n_dated_tips <= by_chance / 4
 
     def allow_for_later_nodes(self, chance: Floats) -> Floats:
-        """Take the chance of being the oldest from the nodes that are dated after something."""
+        """Take the chance of being the oldest from the nodes that are dated after something.
+
+        If the oldest has a date it is among the earliest dated, so they inherit that chance.
+        """
         begun_by = np.fmin.reduce(np.r_[self.node_bounds[:, 1], self.bounds[:, 1]])
         earliest = self.node_bounds[:, 0]
-        for weight in (chance * ~(earliest > begun_by), earliest <= begun_by):
+        is_later, is_earliest = earliest > begun_by, earliest <= begun_by
+        inherited = is_earliest * chance[is_later].sum() / max(is_earliest.sum(), 1)
+        for weight in (chance * ~is_later + inherited, is_earliest):
             if weight.any():
                 return weight / weight.sum()
         return chance

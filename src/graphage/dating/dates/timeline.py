@@ -47,7 +47,7 @@ class Timeline:
     Beyond the scale, time runs on at its mean pace. Intervals are open on a side where the history
     surely goes on, and where it only may, they allow for a slower pace. They also allow for the
     error of a scale from few dates, unless held-out dates have measured it (``is_calibrated``).
-    Dates that lie far out are left off the scale.
+    Dates that lie far out are left off the scale, which is of edges unless ``is_of_nodes``.
     """
 
     posterior: Posterior
@@ -57,6 +57,7 @@ class Timeline:
     times: Floats
     is_calibrated: bool = False
     unit: TimeUnit = "number"
+    is_of_nodes: bool = False
 
     def _without_far_dates(self) -> "Timeline":
         is_usual = ~self.dates.lie_far_out(self.times)
@@ -193,6 +194,9 @@ class Timeline:
         for side, end in enumerate((low, high)):
             is_beyond = (2 * side - 1) * (end - self.times[-side]) > 0 if len(self.times) else False
             end[np.isinf(dates.bounds[:, side]) & is_beyond] = (2 * side - 1) * np.inf
+        if self.is_of_nodes:  # they were placed by the middles of their ends' ranges
+            time = np.maximum(time, np.fmax(-np.inf, np.fmax(*dates.nodes[graph.edges].T)))
+            high = np.fmax(high, time)
         times = Times(*(each.clip(floor, ceiling) for each in (time, low, high)))
         return times.within(dates.bounds)
 

@@ -107,6 +107,8 @@ def _from_nodes(placement: Placement) -> Dating:
     if window.is_whole:
         births = clock.convert(Shares(found.nodes.mean, found.nodes.error**2))
         births = births.blurred(births.mean * (1 - births.mean) * (of_scale + _OF_CLOCK) + of_ties)
+        # The first rank is certain only at a share of 0, as it is for an edge.
+        births = births._replace(mean=births.mean + (0.5 - births.mean) / dates.graph.n_edges)
         scale = scale._replace(shares=clock.at(scale.shares))
         posterior = placement.place(edges, births=births, scale=scale)
         timeline = placement.timeline(posterior, scale=scale)

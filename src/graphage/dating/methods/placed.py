@@ -238,11 +238,11 @@ class Placement:
         """Times for the posterior's ranks, on the scale of the dated edges or else of the nodes."""
         dates = self.dates
         ranks, times = _ranks_at(dates.scale.positions, dates, self.window), dates.scale.times
-        if self.evidence.has_loose_node_dates:
+        if of_nodes := self.evidence.has_loose_node_dates:
             times, shares = scale or NodeScale.of(dates, self.window)
             ranks = shares * (dates.graph.n_edges - 1)
         unit = self.evidence.network.time_unit
-        return Timeline(posterior, dates, self.window, ranks, times, is_calibrated, unit)
+        return Timeline(posterior, dates, self.window, ranks, times, is_calibrated, unit, of_nodes)
 
 
 def by_dates(
