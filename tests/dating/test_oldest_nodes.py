@@ -45,3 +45,23 @@ def test_mistakes_are_named():
 
 def test_a_baseline_says_that_it_ignores_the_root():
     assert "shape alone" in graphage.date(PATH, root="a", method="onion").summary()
+
+
+def test_dated_nodes_give_a_table_that_agrees_with_itself():
+    network = graphage.simulate(graphage.Attachment(0.5, 0.7), edges=600, seed=1)
+    born = np.unique(network.edges, return_index=True)[1] // 2
+    known = {node: born[node] for node in range(1, network.n_nodes, 3)}
+    nodes = graphage.date(network.edges, node_times=known, method="pretrained").nodes
+    assert (nodes["rank"].head(10) - np.sort(nodes["rank"])[:10]).abs().max() < 5
+    # A third of the nodes have dates, so about that often the oldest is the first of them.
+    assert 0.15 < nodes.filter(node=1)["root_probability"].item() < 0.6
+
+
+def test_ranges_of_ages_hold_their_estimates_inside_and_stop_at_the_present():
+    edges = [*PATH, ("a", "c"), ("b", "d")]
+    ages = {"a": "900", "b": "500-600", "e": "<10"}
+    nodes = graphage.date(edges, node_times=ages, ages=True).nodes
+    (first, ranged, last) = (nodes.row(named=True, by_predicate=pl.col("node") == n) for n in ages)
+    assert first["rank_sd"] > 0
+    assert 510 < ranged["time_ago"] < 590
+    assert 0 <= last["time_ago_low"] < 1 < last["time_ago"] < 9
