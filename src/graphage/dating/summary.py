@@ -24,7 +24,7 @@ def describe(evidence: Evidence, dating: Dating) -> str:
     ]
     lines += _verdict(dating.certainty, dates is not None and dates.n_undated > 0)
     lines += advice(evidence, dating)
-    lines += [*_without_edges(evidence), *_known_dates(evidence)]
+    lines += [*_without_edges(evidence), *_known_dates(evidence, dating)]
     return "\n".join([*lines, *grounds(evidence, dating), *network.notes])
 
 
@@ -46,11 +46,7 @@ def grounds(evidence: Evidence, dating: Dating) -> list[str]:
             "The edges' direction was not used: it is such as sorting the two ends of each row "
             "would give. If it does run from new to old, say so with --direction citing-to-cited."
         )
-    if evidence.settings.like is not None:
-        is_used = dating.method in ("pretrained", "learned")
-        lines.append(
-            f"The similar network (like) was {'learnt from' if is_used else 'not needed'}."
-        )
+    lines += _use_of_extras(evidence, dating)
     if evidence.has_roots_by_direction:
         lines.append(describe_roots(network, evidence.graph, "from the edges' direction"))
     if len(rooted.roots) > len(evidence.graph.roots):
@@ -71,6 +67,24 @@ def grounds(evidence: Evidence, dating: Dating) -> list[str]:
         return [*lines, *dating.check.summary().splitlines()]
     model = "attachment" if evidence.orientation is None else "equally likely node orders"
     return [*lines, f"The model of {model} does not fit this network, and was set aside."]
+
+
+def _use_of_extras(evidence: Evidence, dating: Dating) -> list[str]:
+    """What became of a similar network, and of counts or a named part that were of no use."""
+    settings, lines = evidence.settings, []
+    is_learnt = dating.method in ("pretrained", "learned")
+    if settings.like is not None:
+        use = "was not needed"
+        if is_learnt:
+            use = "was learnt from" if evidence.pretrained.is_moved_by_like else "changed nothing"
+        lines.append(f"The similar network (like) {use}.")
+    is_counted = is_learnt or "count_correlation" in dating.parameters
+    has_no_model = dating.certainty.basis in (Basis.DATES, Basis.OTHER_NETWORKS)
+    if evidence.network.weights is not None and not (is_counted or has_no_model):
+        lines.append("The counts played no part in this order.")
+    if settings.dated_part != "auto" and evidence.dates is None:
+        lines.append("No dates are known, so dated_part (--dated-part) had no effect.")
+    return lines
 
 
 def _far_dates(network: Network, dates: KnownDates) -> list[str]:
@@ -130,20 +144,20 @@ def advice(evidence: Evidence, dating: Dating) -> list[str]:
     return [f"What would help: {'; '.join(filter(helps.get, helps))}."]
 
 
-def _known_dates(evidence: Evidence) -> list[str]:
-    if (dates := evidence.dates) is None:
+def _known_dates(evidence: Evidence, dating: Dating) -> list[str]:
+    if dating.timeline is None:
         return []
     from graphage.io.times import describe_time
 
-    of_nodes = evidence.network.node_bounds()
-    of_nodes = np.zeros((0, 2)) if of_nodes is None else of_nodes
-    known, n_nodes = np.r_[dates.bounds, of_nodes], int(np.sum(~np.isnan(of_nodes[:, 0])))
+    dates = dating.timeline.dates  # without any that were set aside
+    known, n_nodes = np.r_[dates.bounds, dates.node_bounds], int(np.sum(~np.isnan(dates.nodes)))
     is_open, known = np.isinf(known).any(), known[np.isfinite(known)]
     unit = evidence.network.time_unit
     first, last = describe_time(known.min(), unit), describe_time(known.max(), unit)
     span = f"from {first} to {last}" if first != last else f"at {first}"
     span += " or in ranges that are open beyond that" * bool(is_open)
-    if not dates.n_undated:
+    imputes_nodes = dating.method == "calendar" and n_nodes < dates.graph.n_nodes
+    if not (dates.n_undated or imputes_nodes):
         done = (
             "only ties and ranges were put in order" if dates.have_ties else "the ranks follow them"
         )

@@ -197,14 +197,32 @@ class KnownDates:
             return [
                 f"{fault}: {counted(len(nodes), 'node')} ({names}). The dates were kept; {remedy}."
             ]
-        if not self.overlap and (n_starts := self.n_extra_starts()):
+        n_starts = 0 if self.overlap else self.n_extra_starts()
+        if self._contradict_roots(n_starts):
+            first = repr(str(network.labels[graph.node_ids[graph.roots[0]]]))
+            root = f"the root, {first}" if len(graph.roots) == 1 else "one of the roots"
+            return [
+                f"The dates contradict {root}: the network began elsewhere, or in several pieces. "
+                "The dates were kept; check them, or the root."
+            ]
+        if n_starts:
             return [
                 f"The dates need {counted(n_starts, 'more start')} than one for each component: "
                 "the network grew in pieces that later joined. The dates were kept."
             ]
         return []
 
-    def n_extra_starts(self) -> int:
+    def _contradict_roots(self, n_starts: int) -> bool:
+        """Whether a root is dated after another node, or is the cause of some extra start."""
+        graph, (earliest, latest) = self.graph, self.node_bounds.T
+        if not len(graph.roots):
+            return False
+        begun_by = np.full(graph.n_components, np.inf)
+        np.fmin.at(begun_by, graph.component, latest)
+        is_late = earliest[graph.roots] > begun_by[graph.component[graph.roots]]
+        return bool(is_late.any() or (n_starts and self.n_extra_starts(rooted=False) < n_starts))
+
+    def n_extra_starts(self, *, rooted: bool = True) -> int:
         """The fewest pieces, beyond one a component, in which the network must have grown."""
         graph, times = self.graph, self.edges[self.rows]
         # Undated edges may be as early as needed, so the nodes that they join count as one.
@@ -212,7 +230,8 @@ class KnownDates:
         ends = piece[graph.edges[self.rows]]
         born = np.full(n_pieces, np.inf)
         np.minimum.at(born, ends.ravel(), np.repeat(times, 2))
-        born[piece[graph.roots]] = -np.inf
+        if rooted:
+            born[piece[graph.roots]] = -np.inf
         is_new = born[ends] == times[:, None]
         twins, n_twins = components(ends[is_new.all(axis=1)], n_pieces)
         attached = twins[ends[is_new & ~is_new[:, ::-1]]]

@@ -1,5 +1,7 @@
 """Learning from the known dates, whatever rule grew the network."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from graphage.dating import calibration
@@ -18,6 +20,8 @@ from graphage.structure.ranks import correlation
 
 # A node's date does not say how many edges came before it. Real networks miss by this variance.
 _OF_CLOCK = 0.2**2
+# Standard errors. Held-out errors go together, so this holds the score about nine times in ten.
+_DOUBT_OF_SCORE = 3.5
 _FROM_NODES = (
     "Each edge was placed at or after the date of its younger end. Only edges' dates could test "
     "that, so no accuracy is promised."
@@ -35,7 +39,7 @@ def run(evidence: Evidence, rng: np.random.Generator, *, placement: Placement) -
         surely = calibration.correlation_range(score, len(learned.tested), 1.645)[0]
         if surely < max(placement.prior_score, 0):
             learned = calibration.blend(placement.shares, learned, 1 - placement.kept)
-    return _tested(placement, learned, rng)
+    return replace(_tested(placement, learned, rng), notes=placement.note_on_attributes)
 
 
 def correct(placement: Placement, rng: np.random.Generator) -> Dating | None:
@@ -52,9 +56,13 @@ def correct(placement: Placement, rng: np.random.Generator) -> Dating | None:
 def _tested(placement: Placement, learned: learner.Learned, rng: np.random.Generator) -> Dating:
     dates = placement.dates
     shares, expected = calibration.calibrated(learned, dates, rng)
+    truth = dates.shares[dates.position[learned.tested]]
+    score = correlation(learned.held_out.mean, truth)
+    low, high = calibration.correlation_range(score, len(truth), _DOUBT_OF_SCORE)
     reason = (
         f"Intervals and the expected correlation were measured on "
-        f"{counted(len(learned.tested), 'dated edge')}, each hidden in turn."
+        f"{counted(len(truth), 'dated edge')}, each hidden in turn. By those, the correlation is "
+        f"probably from {min(low, expected):.2f} to {max(high, expected):.2f}."
     )
     certainty = Certainty(Basis.HELD_OUT_DATES, reason, expected)
     if not placement.window.is_sample:
@@ -62,12 +70,11 @@ def _tested(placement: Placement, learned: learner.Learned, rng: np.random.Gener
         shares = shares.blurred(np.maximum(learned.usual_error**2 - shares.variance, 0))
         certainty = Certainty(Basis.OTHER_NETWORKS)
     posterior = placement.place(shares)
-    truth = dates.shares[dates.position[learned.tested]]
     diagnostics = {
         "converged": True,
         "model_method": placement.prior.method,
         "held_out_edges": len(learned.tested),
-        "held_out_correlation": correlation(learned.held_out.mean, truth),
+        "held_out_correlation": score,
     }
     timeline = placement.timeline(posterior, is_calibrated=True)
     return Dating(
@@ -122,6 +129,7 @@ def _from_nodes(placement: Placement) -> Dating:
         posterior,
         certainty,
         check=prior.check,
+        notes=placement.note_on_attributes,
         diagnostics={
             "held_out_nodes": len(nodes),
             "held_out_correlation": found.held_out_correlation,

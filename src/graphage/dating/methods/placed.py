@@ -78,6 +78,12 @@ class Placement:
             self.forecast, self.evidence.attributes, *estimates
         )
 
+    @property
+    def note_on_attributes(self) -> tuple[str, ...]:
+        """For a method that has taken the nodes' attributes as evidence, if there are any."""
+        has_any = self.evidence.network.node_data is not None
+        return ("The nodes' attributes were weighed against the known dates.",) * has_any
+
     @cached_property
     def prior_score(self) -> float:
         """The prior's correlation with the order of the dated edges."""

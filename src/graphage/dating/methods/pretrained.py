@@ -36,8 +36,9 @@ def posterior_of(evidence: Evidence, forecast: Forecast) -> PlacedPosterior:
 def given_dates(placement: Placement) -> Dating:
     """Refine the forecast by dates that are too few, or too partial, to learn from alone."""
     forecast, dates, window = placement.forecast, placement.dates, placement.window
+    notes: tuple[str, ...] = ()
     if dates.n_undated and (not window.is_whole or dates.count >= FEWEST_DATES):
-        forecast = refined(placement.features, dates, window)
+        forecast, notes = refined(placement.features, dates, window), placement.note_on_attributes
     elif not dates.are_all_equal:
         forecast = forecast.given_ranks(dates.rows, dates.shares)
     forecast = moved(forecast, placement.forecast.centre, placement.kept)
@@ -49,7 +50,7 @@ def given_dates(placement: Placement) -> Dating:
         posterior,
         placement.allow_for_bias(_certainty(forecast)),
         check=prior.check,
-        notes=prior.notes if is_same else (),
+        notes=prior.notes * is_same + notes,
         timeline=placement.timeline(posterior),
     )
 

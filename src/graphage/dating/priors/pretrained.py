@@ -17,6 +17,7 @@ from graphage.structure.graph import Graph
 from graphage.structure.lineage import Lineage
 
 _WEIGHT_OF_AGEING = 0.25
+_SLIGHT = 0.001  # of the history
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,11 +34,19 @@ class PretrainedModel:
     like: tuple[KnownDates, Floats | None] | None = None
 
     @cached_property
+    def _own_forecast(self) -> Forecast:
+        own = forecast(self.graph, directed=self.directed, weights=self.weights, rng=self.rng)
+        return own if self.ageing is None else self._with_ageing(own, self.ageing)
+
+    @property
+    def is_moved_by_like(self) -> bool:
+        """Whether the similar network made a difference that could show in a score."""
+        return float(np.std(self.forecast.centre - self._own_forecast.centre)) > _SLIGHT
+
+    @cached_property
     def forecast(self) -> Forecast:
         """What the shape, the roots, the direction and the counts say, without any dates."""
-        own = forecast(self.graph, directed=self.directed, weights=self.weights, rng=self.rng)
-        if self.ageing is not None:
-            own = self._with_ageing(own, self.ageing)
+        own = self._own_forecast
         if self.like is None:
             return own
         from graphage.dating.learning.like import learn_like
