@@ -18,7 +18,11 @@ from graphage.dating.priors.directed import DirectedModel
 from graphage.dating.priors.pretrained import PretrainedModel
 from graphage.dating.roots import rooted_graph, rooted_in_start
 from graphage.errors import InputError
-from graphage.fitting.checks.orientation import has_arbitrary_direction, recognise_orientation
+from graphage.fitting.checks.orientation import (
+    has_arbitrary_direction,
+    is_too_small_to_tell,
+    recognise_orientation,
+)
 from graphage.fitting.checks.timing_statistics import ordering_times
 from graphage.network import Network
 from graphage.posterior.starts import date_marks
@@ -55,6 +59,8 @@ class Evidence:
         Its bare shape, with the known roots.
     directed
         Whether the edges' direction is evidence: not if it looks like a by-product of sorting.
+    direction_is_in_doubt
+        Whether it is taken as evidence only because the graph is too small to show otherwise.
     dates
         Each edge's and node's earliest and latest time, if any is known.
     lengths
@@ -69,6 +75,7 @@ class Evidence:
     settings: Settings
     graph: Graph
     directed: bool
+    direction_is_in_doubt: bool
     dates: KnownDates | None
     lengths: Floats | None
     orientation: Orientation | None
@@ -87,12 +94,14 @@ class Evidence:
         times, start = ordering_times(network), settings.start
         hinted = graph if start is None else rooted_in_start(network, graph, start)
         directed_model = DirectedModel(graph, rng.spawn(1)[0], times, start)
-        directed = network.directed and bool(
+        may_be_sorted = network.directed and not (
             (len(graph.roots) > 0 and not graph.n_closures)
             or network.alternatives is not None
             or not has_arbitrary_direction(graph, shape_rng)
             or directed_model.vouches_for_direction
         )
+        is_too_small = may_be_sorted and is_too_small_to_tell(graph)
+        directed = network.directed and (is_too_small or not may_be_sorted)
         orientation = None
         younger_ends = None if network.alternatives is None else graph.edges[:, 1]
         if is_oriented:
@@ -109,6 +118,7 @@ class Evidence:
             settings,
             graph,
             directed,
+            is_too_small and settings.direction == "auto",
             KnownDates.of(network, graph, younger_ends),
             None if graph.n_closures else _usable_lengths(network.lengths),
             orientation,

@@ -14,6 +14,7 @@ from graphage.dating.methods import METHODS, small_trees
 from graphage.dating.methods.calendar_fit import is_outbreak_or_phylogeny
 from graphage.dating.methods.placed import Placement
 from graphage.dating.priors.attachment import DENSE, THIN
+from graphage.dating.priors.counts import with_counts
 from graphage.dating.result import Dating
 from graphage.errors import InputError
 from graphage.posterior.after_start import AfterStart
@@ -23,6 +24,11 @@ _TINY, _SMALL, _LARGEST_CONDITIONED, _LARGEST_CONTEST = 50, 600, 5_000, 100_000 
 _MANY_TIPS = 0.1  # of all the tips
 _SURE = 0.995
 _TOO_NOISY = 0.015  # beyond this loss of correlation the learner does as well
+_MAY_BE_SORTED = (
+    "In so small a network the directions may come from sorting the two ends of each row, and the "
+    "order would then mean nothing, so no accuracy is promised. If they do run from new to old, "
+    "say so with --direction citing-to-cited."
+)
 
 
 def select(evidence: Evidence, rng: np.random.Generator) -> Dating:
@@ -31,6 +37,8 @@ def select(evidence: Evidence, rng: np.random.Generator) -> Dating:
     Raises InputError, before any long work, if the method asked for does not apply.
     """
     dating = small_trees.allow_for_branching(evidence, _choose(evidence, rng))
+    if evidence.direction_is_in_doubt and dating.method in ("acyclic", "directed", "pretrained"):
+        dating = replace(dating, certainty=dating.certainty.promising(None, _MAY_BE_SORTED))
     if (
         evidence.start is None
         or dating.method == "dates"
@@ -56,6 +64,9 @@ def _choose(evidence: Evidence, rng: np.random.Generator) -> Dating:
         prior = _by_attachment(evidence.without_dates(), rng)
     else:
         prior = _without_dates(evidence.without_dates(), rng)
+    counts = evidence.network.weights
+    if name == "auto" and counts is not None and prior.certainty.expected_correlation:
+        prior = with_counts(prior, counts)
     if dates is None:
         return prior
     placement = Placement(evidence, prior, rng)
@@ -213,6 +224,8 @@ def _without_a_model(placement: Placement, rng: np.random.Generator) -> Dating:
 def _conditioned(placement: Placement, rng: np.random.Generator) -> Dating | None:
     """The model's posterior given the dates, if that is within reach."""
     evidence = placement.evidence
+    if "count_correlation" in placement.prior.parameters:  # the engines would drop the counts
+        return None
     if placement.dates.n_before_parent(Lineage.of_rooted(evidence.graph)):
         return None
     if evidence.orientation is not None:

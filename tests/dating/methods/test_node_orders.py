@@ -136,6 +136,22 @@ def test_sorted_ends_are_named_and_promise_nothing():
         assert graphage.date(ring, directed=True, method="acyclic").rank_low is None
 
 
+@pytest.mark.parametrize(("n_nodes", "density"), [(20, 1), (25, 0.3), (40, 0.5), (49, 0.8)])
+def test_a_small_graph_with_sorted_ends_is_promised_nothing(n_nodes, density):
+    edges = list(nx.gnp_random_graph(n_nodes, density, seed=1).edges)
+    history = graphage.date(edges, directed=True)
+    assert history.expected_correlation is history.correlation_range is None
+    assert "sorting the two ends" in history.summary()
+
+
+@pytest.mark.parametrize("n_papers", [20, 40])
+def test_small_citation_graphs_keep_their_order(n_papers):
+    citations = grown.citations(n_papers, np.random.default_rng(0), ageing=1)
+    assert score(graphage.date(citations, directed=True), citations[:, 0]) > 0.75
+    vouched = graphage.date(citations, directed=True, direction="citing-to-cited")
+    assert vouched.expected_correlation or vouched.correlation_range
+
+
 def test_citations_numbered_by_time_keep_their_direction():
     rng = np.random.default_rng(0)
     for citations in CITATIONS, CITATIONS[:, ::-1], grown.citations(300, rng, ageing=1.5):

@@ -96,10 +96,9 @@ def has_arbitrary_direction(graph: Graph, rng: np.random.Generator) -> bool:
     sent, received = (np.bincount(end, minlength=graph.n_nodes) for end in pairs.T)
     if graph.n_nodes < 5 or not (sent * received).any():
         return False
-    # Targets that were chosen vary at least as Poisson counts do. A lattice's or a ring's do not.
-    if graph.n_closures and max(sent.var(), received.var()) < _LEAST_DISPERSION * sent.mean():
+    if _is_even(graph):
         return _count_backward(pairs, graph.n_nodes) <= MOST_BACKWARD * len(pairs) + 1
-    if graph.n_nodes < _FEWEST_TO_COMPARE or _count_backward(pairs, graph.n_nodes):
+    if _count_backward(pairs, graph.n_nodes):
         return False
     degree, count = sent + received, int(np.clip(1e6 // len(pairs), 3, 16))
     observed = _asymmetry(sent, degree), _asymmetry(received, degree)
@@ -111,6 +110,19 @@ def has_arbitrary_direction(graph: Graph, rng: np.random.Generator) -> bool:
         if gaps.max(axis=1).min() < _BEYOND_CHANCE:
             return True
     return False
+
+
+def is_too_small_to_tell(graph: Graph) -> bool:
+    """Whether true citations of this size would often look as arbitrary."""
+    return graph.n_nodes < _FEWEST_TO_COMPARE and not _is_even(graph)
+
+
+def _is_even(graph: Graph) -> bool:
+    """Targets that were chosen vary at least as Poisson counts do. A lattice's or ring's do not."""
+    pairs = graph.edges[graph.edges[:, 0] != graph.edges[:, 1]]
+    sent, received = (np.bincount(end, minlength=graph.n_nodes) for end in pairs.T)
+    spread = max(sent.var(), received.var())
+    return bool(graph.n_closures and spread < _LEAST_DISPERSION * sent.mean())
 
 
 def _random_order(pairs: Ints, n_nodes: int, rng: np.random.Generator) -> Floats:
