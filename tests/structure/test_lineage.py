@@ -62,6 +62,8 @@ def test_the_root_by_lengths_is_the_best_of_all_roots_tried(seed, with_dates):
 def test_a_known_root_stays_and_other_trees_get_one():
     graph = Graph.of(np.array([[0, 1], [1, 2], [3, 4], [4, 5], [5, 6], [6, 7]]), np.array([0]))
     dates = np.array([np.nan, 5, 1, np.nan, np.nan, np.nan, 3, 2])
+    assert root_by_dates(graph, dates).roots.tolist() == [0, 7]
+    dates[6] = np.nan
     assert root_by_dates(graph, dates).roots.tolist() == [0, 6]
 
 

@@ -8,7 +8,8 @@ from graphage.dating.evidence import Evidence
 from graphage.io.times import describe_time
 from graphage.moments import is_calendar
 from graphage.network import counted
-from graphage.posterior.calendar.clock_screen import NO_CLOCK, WRONG_DATE, WRONG_LENGTH
+from graphage.posterior.calendar.chain import WRONG_DATE, WRONG_LENGTH
+from graphage.posterior.calendar.phylogenies.clock_screen import NO_CLOCK
 from graphage.posterior.calendar.posterior import CalendarPosterior
 
 _MOST_NAMED = 10

@@ -111,15 +111,15 @@ def _root_to_tip(graph: Graph, lineage: Lineage, lengths: Floats, dates: Floats)
 
 
 def root_by_dates(graph: Graph, node_dates: Floats) -> Graph:
-    """Root each tree beside its earliest dated node, on the side of its centre.
+    """Root each tree at its earliest dated node, or beside it if the side of its centre is undated.
 
     No dated node then lies between this root and the true one, if the dates are right.
     """
     lineage = Lineage(graph)
-    earliest = np.fmin(node_dates, np.inf)
-    at_parent = np.where(np.isin(np.arange(graph.n_nodes), lineage.child), np.inf, earliest)
-    np.minimum.at(at_parent, lineage.parent, earliest[lineage.child])
-    return _rooted_at_least(graph, at_parent)
+    own = np.fmin(node_dates, np.inf)
+    of_children = np.full(graph.n_nodes, np.inf)
+    np.minimum.at(of_children, lineage.parent, own[lineage.child])
+    return _rooted_at_least(graph, np.where(np.isnan(node_dates), of_children, own))
 
 
 def _rooted_at_least(graph: Graph, cost: Floats) -> Graph:

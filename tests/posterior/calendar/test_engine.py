@@ -6,20 +6,18 @@ import pytest
 from dated_trees import Truth
 from scipy import special, stats
 
-from graphage.posterior.calendar import (
-    outbreak,
-    outbreak_moves,
-    phylogeny,
-    phylogeny_density,
-    populations,
-    siblings,
-)
-from graphage.posterior.calendar import serial_interval as serial
 from graphage.posterior.calendar.chain import effective_draws
-from graphage.posterior.calendar.clock_screen import one_substitution
 from graphage.posterior.calendar.least_squares import regress
-from graphage.posterior.calendar.loose_root import LooseRoot
-from graphage.posterior.calendar.polytomies import Resolved
+from graphage.posterior.calendar.outbreaks import moves as outbreak_moves
+from graphage.posterior.calendar.outbreaks import sampler as outbreak
+from graphage.posterior.calendar.outbreaks import serial_interval as serial
+from graphage.posterior.calendar.outbreaks import siblings
+from graphage.posterior.calendar.phylogenies import density as phylogeny_density
+from graphage.posterior.calendar.phylogenies import populations
+from graphage.posterior.calendar.phylogenies import sampler as phylogeny
+from graphage.posterior.calendar.phylogenies.clock_screen import one_substitution
+from graphage.posterior.calendar.phylogenies.loose_root import LooseRoot
+from graphage.posterior.calendar.phylogenies.polytomies import Resolved
 
 
 def test_least_squares_agree_with_dense_algebra():

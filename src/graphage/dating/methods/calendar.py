@@ -12,11 +12,11 @@ from graphage.dating.dates.timeline import NodeTimeline
 from graphage.dating.evidence import Evidence
 from graphage.dating.result import Dating
 from graphage.moments import middles, wait_units
-from graphage.posterior.calendar.chain import Draws
-from graphage.posterior.calendar.clock_screen import CLEAR_CLOCK, WRONG_DATE, lie_far_out
-from graphage.posterior.calendar.loose_root import LooseRoot
-from graphage.posterior.calendar.outbreak import date_outbreak
-from graphage.posterior.calendar.phylogeny import date_phylogeny, screen_lengths
+from graphage.posterior.calendar.chain import WRONG_DATE, Draws
+from graphage.posterior.calendar.outbreaks.sampler import date_outbreak
+from graphage.posterior.calendar.phylogenies.clock_screen import CLEAR_CLOCK, lie_far_out
+from graphage.posterior.calendar.phylogenies.loose_root import LooseRoot
+from graphage.posterior.calendar.phylogenies.sampler import date_phylogeny, screen_lengths
 from graphage.posterior.calendar.posterior import CalendarPosterior
 from graphage.posterior.calendar.tree import DatedTree
 from graphage.structure.graph import Graph
@@ -50,11 +50,11 @@ def run(evidence: Evidence, rng: np.random.Generator) -> Dating:
     tree, lengths = hang(evidence, rate)
     if settings.serial_interval is not None:
         mean, sd = settings.serial_interval
-        found = date_outbreak(tree, (mean * day, sd * day), rng)
+        found = date_outbreak(tree, (mean * day, sd * day), rng, day)
     elif _follows_clock(tree, lengths, rate):
         found = date_phylogeny(tree, lengths, rate, rng, _loose_root(evidence, tree, lengths))
     else:
-        found = date_outbreak(tree, None, rng)
+        found = date_outbreak(tree, None, rng, day)
     posterior = CalendarPosterior(evidence.graph, found, rng)
     if evidence.dates is None:
         return Dating("calendar", posterior, Certainty(Basis.NOTHING, _UNDATED))
@@ -135,16 +135,17 @@ def _node_bounds(evidence: Evidence) -> Floats:
 
 
 def dated_tree(evidence: Evidence, rooted: Graph) -> DatedTree:
-    """An edge's date is that of the node below it, unless the node has its own."""
+    """An edge's date is that of the node below it, unless the node's own contradicts it."""
     dates, network = evidence.dates, evidence.network
     assert dates is not None
     tree, bounds = DatedTree.of(rooted, *dates.node_bounds.T), network.edge_bounds()
     if bounds is None:
         return tree
-    takes = ~tree.is_dated[tree.target]
     earliest, latest = tree.earliest.copy(), tree.latest.copy()
-    earliest[tree.target[takes]] = np.fmax(bounds[takes, 0], -np.inf)
-    latest[tree.target[takes]] = np.fmin(bounds[takes, 1], np.inf)
+    low = np.fmax(bounds[:, 0], earliest[tree.target])
+    high = np.fmin(bounds[:, 1], latest[tree.target])
+    agrees = low <= high
+    earliest[tree.target[agrees]], latest[tree.target[agrees]] = low[agrees], high[agrees]
     return replace(tree, earliest=earliest, latest=latest)
 
 

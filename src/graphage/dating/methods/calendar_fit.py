@@ -4,8 +4,9 @@ import numpy as np
 
 from graphage.dating.evidence import Evidence
 from graphage.dating.methods import METHODS
+from graphage.moments import is_calendar
 from graphage.posterior.ageing import is_phylogeny
-from graphage.posterior.calendar.least_squares import weigh_generations
+from graphage.posterior.calendar.outbreaks.screen import weigh_generations
 from graphage.structure.lineage import Lineage
 
 _MANY_DATES = 30
@@ -27,17 +28,20 @@ def is_outbreak_or_phylogeny(evidence: Evidence) -> bool:
     if evidence.has_tip_dates and is_phylogeny(graph, Lineage(graph)):
         return True
     is_line_list = not np.isnan(dates.nodes).all()
-    if not graph.in_rooted_component.all() or not (is_line_list or dates.n_undated):
+    is_rooted = bool(graph.in_rooted_component.all())
+    if not (is_line_list or (is_rooted and dates.n_undated)):
         return False
-    if is_line_list and (dates.count < _MANY_DATES or not dates.n_undated):
+    if is_line_list and is_rooted and (dates.count < _MANY_DATES or not dates.n_undated):
         return True
-    from graphage.dating.methods.calendar import dated_tree
+    from graphage.dating.methods.calendar import hang
 
-    if (tree := dated_tree(evidence, graph)).is_phylogeny:
+    if (tree := hang(evidence)[0]).is_phylogeny:
         return False
     variation, n_contrasts, are_sampled = weigh_generations(tree)
     if variation < _REGULAR and n_contrasts >= max(10, dates.count / 2):
         return True
-    # Among irregular waits, a learner gains more from a thin random sample than one law can.
+    if not (is_line_list and is_rooted and variation < _ERRATIC):
+        return False
+    # A tree that grew by attachment has such waits too, and its shape says more than a few dates.
     is_thin_sample = are_sampled and dates.count < dates.n_undated
-    return is_line_list and variation < _ERRATIC and not is_thin_sample
+    return not is_thin_sample or is_calendar(network.time_unit) or evidence.attachment.is_rejected

@@ -18,6 +18,9 @@ N_LEVELS = 4
 GROW, SHRINK = 1.2, 0.87
 """While tuning, a step changes by these on acceptance and rejection, which accepts about 43%."""
 
+WRONG_DATE, WRONG_LENGTH, WRONG_WAIT = "date", "branch length", "wait"
+"""What may be set aside at a node."""
+
 _ENOUGH_DRAWS, FEWEST_DRAWS = 80, 15  # effective ones, to stop and to call the run converged
 _NODE_SWEEPS, _MOST_NODE_SWEEPS = 400_000, 2_500_000
 _N_FORKS, _FEWEST_TO_FORK = 5, 4000  # chains, and nodes

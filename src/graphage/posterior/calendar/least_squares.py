@@ -116,29 +116,3 @@ def fit_generations(tree: DatedTree, mean_wait: float | None = None) -> tuple[fl
     mean = mean_wait or max(slope, spread / 3)
     mean = mean if mean > 1e-6 else 1 / float(np.max(tree.depth))
     return mean, max(spread, mean / 10), fit.times(1 / mean)
-
-
-class Generations(NamedTuple):
-    """How well depth explains the dates, on ``n_contrasts`` contrasts between related dated nodes.
-
-    ``variation`` is the standard deviation of a wait over its mean, and infinite if that is not
-    positive. ``are_sampled`` says that the dated nodes lie no deeper or shallower than the rest.
-    """
-
-    variation: float
-    n_contrasts: float
-    are_sampled: bool
-
-
-def weigh_generations(tree: DatedTree) -> Generations:
-    """Measure, in linear time, how much like an outbreak's a tree's dates are."""
-    tree = tree.without_dates(tree.mistyped)
-    tree = tree.rescaled(float(np.nanmin(tree.middle)), tree.span or 1.0)
-    ones = np.ones(tree.n_nodes)
-    fit = regress(tree, ones, ones, float(np.max(tree.depth)))
-    variation = np.sqrt(fit.sizes_squared) / fit.z_score if fit.z_score > 0 else np.inf
-    is_below = tree.parent >= 0
-    depth, is_dated = tree.depth[is_below], tree.is_dated[is_below]
-    shift = np.sum((depth - depth.mean()) * is_dated)
-    are_sampled = shift**2 <= 16 * len(depth) * depth.var() * is_dated.var()
-    return Generations(float(variation), fit.n_contrasts, bool(are_sampled))

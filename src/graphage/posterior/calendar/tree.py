@@ -9,8 +9,6 @@ from graphage.arrays import Flags, Floats, Ints
 from graphage.structure.graph import Graph
 from graphage.structure.lineage import Lineage
 
-_FAR = 8  # typical waits
-
 
 @dataclass(frozen=True, eq=False)
 class DatedTree:
@@ -108,6 +106,11 @@ class DatedTree:
         high = np.where(np.isfinite(self.latest), self.latest, self.earliest)
         return np.where(self.is_dated, low, np.nan) / 2 + high / 2
 
+    @cached_property
+    def exact(self) -> Floats:
+        """The dates that are no ranges, or NaN."""
+        return np.where(self.earliest == self.latest, self.earliest, np.nan)
+
     @property
     def span(self) -> float:
         """The time from the first date to the last."""
@@ -126,31 +129,6 @@ class DatedTree:
         is_inner = self.n_children > 0
         is_bare = is_inner.sum() > 1 and not self.is_dated[is_inner].any()
         return self.always_branches and bool(is_bare or is_inner.sum() >= 20)
-
-    @cached_property
-    def mistyped(self) -> Flags:
-        """The dates that lie far from all those of their parent and children, as a wrong year does.
-
-        One long wait alone may be true, so it takes two far ones, or one that runs backwards.
-        """
-        exact = np.where(self.earliest == self.latest, self.earliest, np.nan)
-        waits = exact[self.target] - exact[self.source]
-        is_seen = self.is_sure & ~np.isnan(waits)
-        ends, waits = np.c_[self.source, self.target][is_seen], waits[is_seen]
-        if np.count_nonzero(waits) < 3:
-            return np.zeros(self.n_nodes, np.bool_)
-        limit = _FAR * np.quantile(np.abs(waits[waits != 0]), 0.5, method="lower")
-        n_waits, n_far, n_backwards = (
-            np.bincount(ends[rows].ravel(), minlength=self.n_nodes)
-            for rows in (slice(None), np.abs(waits) > limit, waits < -limit)
-        )
-        is_far_root = (self.parent < 0) & (n_far > 1)
-        is_suspect = (n_far == n_waits) & ((n_backwards > 0) | is_far_root)
-        # Of two suspects that accuse each other, the one nearer to the other dates is cleared.
-        both = ends[is_suspect[ends].all(axis=1)]
-        one, other = np.abs(exact[both] - np.nanmedian(exact)).T
-        is_suspect[np.where(one < other, *both.T)] = False
-        return is_suspect
 
     def rescaled(self, origin: float, unit: float) -> "DatedTree":
         """The same tree, with times counted from ``origin`` in ``unit``."""

@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphage.arrays import Floats, Ints
+from graphage.arrays import Flags, Floats, Ints
 from graphage.posterior.calendar.tree import DatedTree
-
-_TOKEN = 0.15  # substitutions
 
 
 class Resolved(NamedTuple):
@@ -68,11 +66,10 @@ class Resolved(NamedTuple):
         return np.c_[lower, neighbour[lower]]
 
 
-def made_up_groups(tree: DatedTree, lengths: Floats, substitution: float) -> Ints:
+def made_up_groups(tree: DatedTree, is_token: Flags) -> Ints:
     """Each node's top, along inner branches of the token length that tree builders write for none.
 
-    A length of exactly 0 is left alone, as programs that order branchings by the dates write that.
+    A length of exactly 0 is no token, as programs that order branchings by the dates write that.
     """
-    is_token = ((lengths > 0) & (lengths < _TOKEN * substitution))[tree.link]
     is_open = ~tree.is_dated & (tree.n_children > 0)
-    return tree.top_along(is_token & is_open & is_open[tree.parent])
+    return tree.top_along(is_token[tree.link] & is_open & is_open[tree.parent])

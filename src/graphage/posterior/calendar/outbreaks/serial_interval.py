@@ -1,4 +1,4 @@
-"""The law of the wait from an infector to a case, and what the known waits say of it.
+"""The law of the wait from an infector to a case.
 
 A power of the wait is normal, after Box and Cox. The power 1 makes the law normal, 1/3 makes it
 nearly gamma, and towards 0 it becomes log-normal. The transform is mirrored below zero, and unless
@@ -12,13 +12,10 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from graphage.arrays import Flags, Floats
+from graphage.arrays import Floats
 
 CENTRE, SPREAD, POWER = range(3)
 GAMMA_LIKE = 1 / 3
-
-_FEWEST_TO_SCREEN = 10
-_AT_ODDS = 6.0  # robust standard deviations
 
 
 class Law(NamedTuple):
@@ -88,13 +85,3 @@ def with_moments(mean: float, sd: float, is_cut: bool, resolution: float) -> Flo
         if np.abs(misses).max() < 1e-6:
             break
     return values
-
-
-def at_odds(waits: Floats, resolution: float) -> Flags:
-    """Which waits are far from the rest, even for a long-tailed law. NaN is unknown, and is not."""
-    known = waits[~np.isnan(waits)]
-    if len(known) < _FEWEST_TO_SCREEN or not (usual := max(np.median(np.abs(known)), resolution)):
-        return np.zeros(len(waits), np.bool_)
-    low, middle, high = np.arcsinh(np.quantile(known, [0.16, 0.5, 0.84]) / usual)
-    sd = max(high - middle, middle - low, resolution / usual, 0.1)
-    return np.abs(np.arcsinh(waits / usual) - middle) > _AT_ODDS * sd

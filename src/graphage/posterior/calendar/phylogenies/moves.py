@@ -7,7 +7,7 @@ import numpy as np
 
 from graphage.arrays import Floats, Ints
 from graphage.posterior.calendar.chain import GROW, N_LEVELS, SHRINK, Blocks, Links, propose_shift
-from graphage.posterior.calendar.phylogeny_density import (
+from graphage.posterior.calendar.phylogenies.density import (
     LEFT,
     MIDDLE,
     RATE,

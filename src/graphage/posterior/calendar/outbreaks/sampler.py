@@ -6,15 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
-from graphage.posterior.calendar import outbreak_moves as moves
-from graphage.posterior.calendar import serial_interval as serial
-from graphage.posterior.calendar.chain import Blocks, Draws, make_blocks, make_links, run_chain
-from graphage.posterior.calendar.clock_screen import WRONG_DATE
+from graphage.posterior.calendar.chain import (
+    WRONG_DATE,
+    WRONG_WAIT,
+    Blocks,
+    Draws,
+    make_blocks,
+    make_links,
+    run_chain,
+)
 from graphage.posterior.calendar.least_squares import fit_generations
-from graphage.posterior.calendar.siblings import Families, correlation_of
+from graphage.posterior.calendar.outbreaks import moves, screen
+from graphage.posterior.calendar.outbreaks import serial_interval as serial
+from graphage.posterior.calendar.outbreaks.siblings import Families, correlation_of
 from graphage.posterior.calendar.tree import DatedTree
-
-WRONG_WAIT = "wait"
 
 _MANY_ROOTS, _FEWEST_DAYS = 8, 8
 
@@ -45,14 +50,17 @@ class _Chain(NamedTuple):
 
 
 def date_outbreak(
-    tree: DatedTree, serial_interval: tuple[float, float] | None, rng: np.random.Generator
+    tree: DatedTree,
+    serial_interval: tuple[float, float] | None,
+    rng: np.random.Generator,
+    day: float = 1.0,
 ) -> Draws:
     """Draw the cases' times. ``serial_interval`` is a mean and a standard deviation, if known."""
-    mistyped, tree = np.flatnonzero(tree.mistyped), tree.without_dates(tree.mistyped)
-    exact = np.where(tree.earliest == tree.latest, tree.earliest, np.nan)
-    resolution = _resolution(exact)
-    waits = np.where(tree.is_sure, exact[tree.target] - exact[tree.source], np.nan)
-    is_odd = serial.at_odds(waits, resolution)
+    resolution = screen.resolution(tree.exact, day)
+    is_mistyped, is_odd = screen.screen(tree, resolution)
+    tree = tree.without_dates(is_mistyped)
+    exact, is_seen = tree.exact, tree.is_sure & ~is_odd[tree.target]
+    waits = np.where(is_seen, exact[tree.target] - exact[tree.source], np.nan)
     kept, is_lone = _without_waits(tree, is_odd)
     # The last date stands for all of its day, so the time after it starts half a day later.
     origin = float(np.nanmax(np.where(np.isfinite(kept.earliest), kept.earliest, kept.middle)))
@@ -60,7 +68,7 @@ def date_outbreak(
     unit = kept.span or (serial_interval[0] if serial_interval else 1.0)
     kept = kept.rescaled(origin, unit)
     given = serial_interval and (serial_interval[0] / unit, serial_interval[1] / unit)
-    model, time, values = _start(kept, waits[~is_odd] / unit, given, resolution / unit)
+    model, time, values = _start(kept, waits / unit, given, resolution / unit)
 
     # Along a line of descent the levels go 0, 1, 0, 2, 0, 1, 0, 3, which joins 2, 4, 8 ... nodes.
     place = kept.height.astype(np.int64) + 1
@@ -91,8 +99,8 @@ def date_outbreak(
     diagnostics["negative_waits"] = not model.is_cut
     diagnostics["sibling_correlation"] = correlation_of(float(np.median(drawn[:, moves.LIKENESS])))
     diagnostics["latest_dates_missing"] = float(drawn[:, moves.LATE_GAP].mean())
-    outliers = dict.fromkeys(tree.target[is_odd].tolist(), WRONG_WAIT)
-    outliers |= dict.fromkeys(mistyped.tolist(), WRONG_DATE)
+    outliers = dict.fromkeys(np.flatnonzero(is_odd).tolist(), WRONG_WAIT)
+    outliers |= dict.fromkeys(np.flatnonzero(is_mistyped).tolist(), WRONG_DATE)
     found = parameters if has_scale else {}
     # A few dates can be whole weeks apart by chance.
     resolution *= len(np.unique(exact)) >= _FEWEST_DAYS
@@ -102,13 +110,12 @@ def date_outbreak(
 
 
 def _without_waits(tree: DatedTree, is_odd: Flags) -> tuple[DatedTree, Flags]:
-    """Cut the odd edges, or take the date off a case that has no other below it. Flags those.
+    """Cut the odd cases' edges, or take the date off one with no other below it. Flags those.
 
     A lone late date would make the outbreak seem long over, and so shorten the serial interval.
     """
-    is_cut = is_odd[tree.link] & (tree.link >= 0)
-    is_lone = is_cut & (tree.lineage.sum_below(tree.is_dated * 1.0) == 1)
-    cut = replace(tree, link=np.where(is_cut & ~is_lone, -1, tree.link))
+    is_lone = is_odd & (tree.lineage.sum_below(tree.is_dated * 1.0) == 1)
+    cut = replace(tree, link=np.where(is_odd & ~is_lone, -1, tree.link))
     return cut.without_dates(is_lone), is_lone
 
 
@@ -139,15 +146,6 @@ def _place_undated_chains(
     times[np.ix_(rows, is_adrift)] += shift[:, chain]
 
 
-def _resolution(dates: Floats) -> float:
-    """The step, such as a day, of which all dates are whole multiples apart; else 0."""
-    gaps = np.diff(np.unique(dates[~np.isnan(dates)]))
-    if len(gaps) < 3 or np.ptp(gaps) == 0 == np.count_nonzero(~np.isnan(dates)) - len(gaps) - 1:
-        return 0.0
-    steps = gaps / gaps.min()
-    return float(gaps.min()) if np.abs(steps - steps.round()).max() < 1e-3 else 0.0
-
-
 def _start(
     tree: DatedTree, waits: Floats, given: tuple[float, float] | None, resolution: float
 ) -> tuple[moves.Model, Floats, Floats]:
@@ -168,7 +166,9 @@ def _start(
     starts = time[is_root & ~is_adrift]
     middle, spread = np.median(starts), np.var(tree.middle[tree.is_dated]) + min(mean, 1) ** 2
     spread = (np.sum((starts - middle) ** 2) + 2 * spread) / (len(starts) + 1)
-    is_anchored = is_root & ~tree.is_dated & (is_adrift | (is_root.sum() >= _MANY_ROOTS))
+    # A possible infector is held by no date in the draws in which it infected nobody.
+    is_held = np.bincount(tree.top_along(tree.is_sure[tree.link]), tree.is_dated, tree.n_nodes) > 0
+    is_anchored = is_root & ~tree.is_dated & (~is_held | (is_root.sum() >= _MANY_ROOTS))
     anchor = is_anchored / (spread * (0.7 + 2 / len(starts)))
     time = np.where(is_adrift, middle + mean * (tree.depth - 1), time)
     time = tree.put_in_order(time, mean / 10) if is_cut else time

@@ -14,7 +14,7 @@ import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
 from graphage.posterior.calendar.chain import GROW, N_LEVELS, SHRINK, Blocks, Links, propose_shift
-from graphage.posterior.calendar.serial_interval import (
+from graphage.posterior.calendar.outbreaks.serial_interval import (
     CENTRE,
     SPREAD,
     Law,
@@ -23,7 +23,7 @@ from graphage.posterior.calendar.serial_interval import (
     log_density,
     share_within,
 )
-from graphage.posterior.calendar.siblings import (
+from graphage.posterior.calendar.outbreaks.siblings import (
     Families,
     correlation_of,
     keep_change,

@@ -5,20 +5,26 @@ from typing import NamedTuple
 import numpy as np
 
 from graphage.arrays import Floats, Ints
-from graphage.posterior.calendar import phylogeny_density as density
-from graphage.posterior.calendar import phylogeny_moves, populations
-from graphage.posterior.calendar.chain import Blocks, Draws, make_blocks, make_links, run_chain
-from graphage.posterior.calendar.clock_screen import (
-    FEWEST_TO_SCREEN,
+from graphage.posterior.calendar.chain import (
     WRONG_DATE,
     WRONG_LENGTH,
+    Blocks,
+    Draws,
+    make_blocks,
+    make_links,
+    run_chain,
+)
+from graphage.posterior.calendar.least_squares import fit_generations
+from graphage.posterior.calendar.phylogenies import density, moves, populations
+from graphage.posterior.calendar.phylogenies.clock_screen import (
+    FEWEST_TO_SCREEN,
     Screen,
+    are_tokens,
     lie_far_out,
     screen,
 )
-from graphage.posterior.calendar.least_squares import fit_generations
-from graphage.posterior.calendar.loose_root import LooseRoot
-from graphage.posterior.calendar.polytomies import Resolved, made_up_groups
+from graphage.posterior.calendar.phylogenies.loose_root import LooseRoot
+from graphage.posterior.calendar.phylogenies.polytomies import Resolved, made_up_groups
 from graphage.posterior.calendar.tree import DatedTree
 
 # Standard deviations of the priors of logarithms. The size is the oldest one.
@@ -44,14 +50,18 @@ class _Chain(NamedTuple):
     def advance(
         self, rng: np.random.Generator, thin: int, tune: bool, times: Floats, drawn: Floats
     ) -> None:
-        phylogeny_moves.advance(*self, rng, thin, tune, times, drawn)
+        moves.advance(*self, rng, thin, tune, times, drawn)
 
 
-def screen_lengths(tree: DatedTree, lengths: Floats, clock_rate: float | None = None) -> Screen:
+def screen_lengths(
+    tree: DatedTree, lengths: Floats, clock_rate: float | None = None, is_root_fitted: bool = False
+) -> Screen:
     """``screen`` in the data's own unit of time, with ``lengths`` by edge."""
     origin, unit = float(np.nanmax(tree.middle)), tree.span or 1.0
     by_node = np.where(tree.link < 0, np.nan, lengths[tree.link])
-    found = screen(tree.rescaled(origin, unit), by_node, clock_rate and clock_rate * unit)
+    found = screen(
+        tree.rescaled(origin, unit), by_node, clock_rate and clock_rate * unit, is_root_fitted
+    )
     return found._replace(rate=found.rate / unit, times=origin + unit * found.times)
 
 
@@ -66,7 +76,7 @@ def date_phylogeny(
 
     A loose ``root`` is drawn too, and the tree that is returned may hang from another node.
     """
-    first = None if lengths is None else screen_lengths(tree, lengths, clock_rate)
+    first = None if lengths is None else screen_lengths(tree, lengths, clock_rate, root is not None)
     outliers, clock = {}, {}
     if first is not None:
         outliers = dict.fromkeys(np.flatnonzero(first.wrong_date).tolist(), WRONG_DATE)
@@ -82,10 +92,11 @@ def date_phylogeny(
         if root is not None:
             times = np.r_[times, times[tree.upwards[-1]]]
             times[tree.upwards[-1]] += root.offset / first.rate
+        is_token = are_tokens(used if root is None else root.lengths)
+        used = np.where(np.r_[is_token, False][: len(used)], 0, used)
         length = np.where(whole.link < 0, np.nan, used[whole.link])
         length[np.flatnonzero(first.wrong_length)] = np.nan
-        if first.is_counted:
-            group = made_up_groups(tree, used if root is None else root.lengths, first.unit)
+        group = made_up_groups(tree, is_token)
         first = first._replace(times=(times - origin) / unit, rate=first.rate * unit)
     resolved = Resolved.of(whole.rescaled(origin, unit), group)
     chain = _start(resolved, length, first, root is not None)

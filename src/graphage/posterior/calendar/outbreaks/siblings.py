@@ -11,7 +11,7 @@ import numba
 import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
-from graphage.posterior.calendar.serial_interval import Law, share_within
+from graphage.posterior.calendar.outbreaks.serial_interval import Law, share_within
 from graphage.posterior.calendar.tree import DatedTree
 
 _MOST_ALIKE = 0.97  # tied dates would take the correlation to 1

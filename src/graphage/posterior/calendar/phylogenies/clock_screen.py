@@ -9,7 +9,6 @@ from graphage.posterior.calendar.least_squares import Regression, regress
 from graphage.posterior.calendar.tree import DatedTree
 from graphage.structure.ranks import correlation, mean_ranks
 
-WRONG_DATE, WRONG_LENGTH = "date", "branch length"
 NO_CLOCK, CLEAR_CLOCK = 2.5, 4.0  # standard errors
 FEWEST_TO_SCREEN = 8  # dates
 
@@ -25,6 +24,8 @@ _TAME, _WILD = 0.3, 0.6
 _USUAL_AGREEMENT = 0.4  # a rank correlation; nine clocks in ten have more
 _PLAUSIBLE = 3.0  # twice the loss of log likelihood
 _LONGEST_COUNTED = 12  # substitutions on a median branch; above it, their unit hardly shows
+_TOKEN = 0.15  # substitutions
+_LEAST_LENGTHS = 1e-6, 1e-7, 1e-8, 5e-9, 1e-9
 
 
 class Screen(NamedTuple):
@@ -71,6 +72,20 @@ def one_substitution(lengths: Floats) -> float | None:
     return unit if np.median(positive) <= _LONGEST_COUNTED * unit else None
 
 
+def are_tokens(lengths: Floats) -> Flags:
+    """Which lengths stand for none: far below one substitution, or a tree builder's round least.
+
+    >>> are_tokens(np.array([1e-6, 0, 2e-6, 1e-3, 1e-6, 2e-3]))
+    array([ True, False,  True, False,  True, False])
+    """
+    least = lengths[lengths > 0].min(initial=np.inf)
+    is_least = (lengths > 0) & (lengths < 4 * least)
+    is_round = np.isclose(least, _LEAST_LENGTHS, rtol=1e-3, atol=0).any()
+    if is_round and 8 * least < lengths[lengths >= 4 * least].min(initial=np.inf) < np.inf:
+        return is_least
+    return (lengths > 0) & (lengths < _TOKEN * (one_substitution(lengths) or 0))
+
+
 def lie_far_out(dates: Floats, reach: float = _FAR) -> Flags:
     """Which dates are far from most, if there are enough to tell. NaN is not."""
     if np.count_nonzero(~np.isnan(dates)) < FEWEST_TO_SCREEN:
@@ -79,12 +94,15 @@ def lie_far_out(dates: Floats, reach: float = _FAR) -> Flags:
     return (np.abs(dates - (low + high) / 2) > reach * (high - low)) & (high > low)
 
 
-def screen(tree: DatedTree, lengths: Floats, given_rate: float | None = None) -> Screen:
+def screen(
+    tree: DatedTree, lengths: Floats, given_rate: float | None, is_root_fitted: bool
+) -> Screen:
     """Set aside the worst branches round by round, and take back those that turn out to fit.
 
     ``lengths`` belong to the node below, with NaN where unknown. The dates span about 1.
     """
     is_known = ~np.isnan(lengths) & (tree.parent >= 0)
+    lengths = np.where(are_tokens(lengths), 0, lengths)
     substitution = one_substitution(lengths[is_known])
     typical = float(np.median(lengths[is_known & (lengths > 0)]))
     size = np.where(is_known, lengths, typical)
@@ -115,7 +133,8 @@ def screen(tree: DatedTree, lengths: Floats, given_rate: float | None = None) ->
         expected = rate * fit.by_dates + fit.by_sizes
         doubt = fit.doubt + (rate_error * fit.by_dates) ** 2
         is_tested = is_known & np.isfinite(doubt)
-        if not is_tested.any():
+        # A fit with nothing to spare is exact whatever the noise.
+        if not is_tested.any() or fit.n_contrasts < 0.5 + is_root_fitted + (not given_rate):
             break
         noise = _Noise(size[is_tested], expected[is_tested], doubt[is_tested], floor)
         old_unit = unit

@@ -1,0 +1,1 @@
+"""Waits that follow a serial interval."""

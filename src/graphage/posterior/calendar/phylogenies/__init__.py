@@ -1,0 +1,1 @@
+"""Waits that follow a molecular clock and a coalescent."""
