@@ -129,6 +129,13 @@ def pure_birth(n_tips, rng, *, late=0.3):
     return _oldest_first(parent + alive, 2010 + np.r_[time, tips])
 
 
+def radiation(n_tips, rng, *, lasting=0.3):
+    """All branchings fall in the first ``lasting`` years, and the tips in the second to fourth."""
+    parent, time, *_ = tree = pure_birth(n_tips, rng)
+    inner = (time - time[0]) * lasting / np.ptp(time[~tree.is_tip])
+    return _oldest_first(parent, 2016 + np.where(tree.is_tip, rng.uniform(1, 4, len(time)), inner))
+
+
 def birth_death(n_tips, rng):
     """Lineages that are sampled as they die."""
     import grown

@@ -5,7 +5,7 @@ or more in each kind. The median root error must be at most half that of root-to
 A mistyped date or an overlong branch must be named, and move the root by under a tenth of the
 tree's height. Errors are in heights of the tree. With --treetime, neither error may be above
 TreeTime's on the same trees. Trees that are unrooted, unresolved, thinly dated or without a usable
-clock must have 80% of their roots covered.
+clock must have 80% of their roots covered, as must rapid radiations.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from checks import PROJECT, Run
 import graphage
 
 sys.path.insert(0, str(PROJECT / "tests"))
-from dated_trees import PHYLOGENIES, phylogenies
+from dated_trees import PHYLOGENIES, phylogenies, radiation, with_clock
 from treetime_peer import by_treetime
 
 parser = argparse.ArgumentParser()
@@ -136,6 +136,13 @@ def untidy():
                     continue
                 is_in = root["time_low"] <= truth.time[0] <= root["time_high"]
                 found.setdefault(name, []).append((is_in, "no clock" in history.summary()))
+    for _ in range(run.count(50, 3)):
+        grown = radiation(40, rng, lasting=rng.uniform(0.02, 0.8))
+        truth = with_clock(grown, rng, substitutions=rng.uniform(2, 12))
+        for each in truth, truth.collapsed():
+            history = graphage.date(each.network(each.tip_dates))
+            outcome = covered(each, history)[0], "no clock" in history.summary()
+            found.setdefault("rapid radiations", []).append(outcome)
     for name, outcomes in found.items():
         is_in, has_no_clock = np.transpose(outcomes)
         run.check_share(f"{name}: roots covered", is_in, 0.8, 1)

@@ -325,6 +325,98 @@ def test_a_case_falls_ill_with_its_siblings_if_others_do():
     assert np.abs(history.node_times.time - truth.time)[is_hidden].mean() < 1.2
 
 
+@pytest.mark.parametrize("days", [-365, 365])
+@pytest.mark.parametrize("doubt", ["undated infector", "undated index case", "two infectors"])
+def test_a_wrong_year_is_named_where_the_wait_is_not_known(days, doubt):
+    truth = dated_trees.outbreak(50, np.random.default_rng(2))
+    case, infector = len(truth.time), 0 if doubt == "undated index case" else 20
+    truth = dated_trees.Truth(
+        np.r_[truth.parent, infector], np.r_[truth.time, truth.time[infector] + 9]
+    )
+    dates, network = truth.time.copy(), truth.network(None)
+    if doubt == "two infectors":
+        edges = np.vstack([truth.edges, [infector - 1, case]])
+        network = replace(network, edges=edges, alternatives=edges[:, 1] == case)
+    else:
+        dates[infector] = np.nan
+    clean = graphage.date(replace(network, node_times=dates.copy()))
+    dates[case] += days
+    history = graphage.date(replace(network, node_times=dates))
+    assert (clean.outliers, history.outliers) == ([], [case])
+    means = [each.parameters["serial_interval_mean"] for each in (history, clean)]
+    assert means[0] == pytest.approx(means[1], rel=0.06)
+
+
+def test_an_undated_possible_infector_stays_near_the_outbreak(tmp_path):
+    (tmp_path / "cases.csv").write_text(CASES + "Hal,imported,\nIda,Di or Hal,2021-03-21\n")
+    history = graphage.date(tmp_path / "cases.csv")
+    hal = history.nodes.filter(node="Hal").row(0, named=True)
+    assert date(2020, 12, 1) < hal["time_low"] < date(2021, 3, 14) < hal["time_high"]
+    assert history.infectors.filter(infector="Hal")["probability"][0] > 0.03
+
+
+def test_a_few_tied_onsets_do_not_make_the_rest_certain():
+    star = [("index", case) for case in "abcdef"]
+    onsets = {"index": 0} | dict.fromkeys("abcde", 6)
+    nodes = graphage.date(star, node_times=onsets, root="index").nodes.filter(node="f")
+    assert nodes["time_high"][0] - nodes["time_low"][0] > 0.3
+
+
+def test_an_outbreak_without_directions_starts_at_its_first_onset():
+    truth = dated_trees.outbreak(40, np.random.default_rng(3))
+    history = graphage.date(truth.edges[:, ::-1], node_times=dict(enumerate(truth.time)))
+    assert history.summary().startswith("The index case, '0'")
+    assert not history.diagnostics["negative_waits"]
+
+
+def test_an_edge_s_date_narrows_the_range_of_its_node():
+    edges, ranges = [("r", "a"), ("r", "b"), ("a", "c")], {"r": 0, "a": (5, 15), "b": (5, 15)}
+    history = graphage.date(edges, times=[10, 12, np.nan], node_times=ranges, root="r")
+    assert history.nodes.filter(node="b")["time"][0] == 12
+    assert history.time_low[2] >= 10
+
+
+def test_a_given_pace_that_the_data_contradicts_is_questioned(virus):
+    tree, spread = (
+        virus.network(virus.tip_dates),
+        dated_trees.outbreak(40, np.random.default_rng(4)),
+    )
+    for factor in 0.2, 1, 5:
+        by_clock = graphage.date(tree, clock_rate=factor * virus.rate)
+        by_waits = graphage.date(spread.network(spread.time), serial_interval=(10 * factor, 4))
+        for history in by_clock, by_waits:
+            assert ("The data contradicts" in history.summary()) == (factor != 1)
+
+
+def test_token_lengths_are_no_signal_even_where_they_are_the_most():
+    rng = np.random.default_rng(0)
+    for _ in range(4):
+        grown = dated_trees.coalescent(40, rng, window=3)
+        truth = dated_trees.with_clock(grown, rng, substitutions=0.15)
+        built = truth._replace(lengths=(20 * truth.lengths).clip(1e-6))
+        history = graphage.date(built.network(built.tip_dates))
+        assert not history.outliers
+        assert history.parameters.get("clock_rate_high", np.inf) > 10 * truth.rate
+
+
+def test_two_tips_leave_the_root_in_doubt(tmp_path):
+    (tmp_path / "pair.nwk").write_text("(a:0.004,b:0.001)top;")
+    history = graphage.date(tmp_path / "pair.nwk", node_times={"a": 2020, "b": 2017})
+    root = history.nodes.filter(node="top").row(0, named=True)
+    assert root["time_high"] - root["time_low"] > 0.5
+
+
+def test_a_star_s_rate_is_no_surer_than_a_regression_s():
+    rng, ratios = np.random.default_rng(1), []
+    for _ in range(3):
+        star = dated_trees.Truth(np.r_[-1, np.zeros(30, int)], np.r_[0, rng.uniform(1, 4, 30)])
+        star = dated_trees.with_clock(star, rng, substitutions=10)
+        found = graphage.date(star.network(star.tip_dates)).parameters
+        error = stats.linregress(star.time[1:], star.lengths).stderr
+        ratios.append((found["clock_rate_high"] - found["clock_rate_low"]) / (3.92 * error))
+    assert 0.7 < np.mean(ratios) < 2
+
+
 def test_a_tree_too_large_to_label_names_its_outliers(virus):
     dates, tip = virus.tip_dates, np.flatnonzero(virus.is_tip)[3]
     dates[tip] -= 10

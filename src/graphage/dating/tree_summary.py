@@ -6,7 +6,7 @@ import numpy as np
 
 from graphage.dating.evidence import Evidence
 from graphage.io.times import describe_time
-from graphage.moments import is_calendar
+from graphage.moments import is_calendar, wait_units
 from graphage.network import counted
 from graphage.posterior.calendar.chain import WRONG_DATE, WRONG_LENGTH
 from graphage.posterior.calendar.phylogenies.clock_screen import NO_CLOCK
@@ -25,6 +25,7 @@ def answer(
 ) -> list[str]:
     """What these users ask first."""
     lines = [*_root(evidence, posterior), *_pace(evidence, posterior, parameters)]
+    lines += _contrary(evidence, posterior)
     lines += [*_outliers(evidence, posterior), *_unchecked(evidence, posterior)]
     return [*lines, *_infectors(evidence, posterior)]
 
@@ -121,6 +122,17 @@ def _pace(
             "--clock-rate gives a known rate."
         ]
     return [f"The clock rate is {figure(rate)} per {per} ({doubt('clock_rate')})."]
+
+
+def _contrary(evidence: Evidence, posterior: CalendarPosterior) -> list[str]:
+    run, (day, year) = posterior.diagnostics, wait_units(evidence.network.time_unit)
+    if "contrary_rate" in run:
+        found = f"the lengths and dates give a rate of about {run['contrary_rate'] * year:.2g}"
+    elif "contrary_wait" in run:
+        found = f"the known waits average {run['contrary_wait'] / day:.3g}"
+    else:
+        return []
+    return [f"The data contradicts that: {found}. Check its unit, or leave it out."]
 
 
 def _outliers(evidence: Evidence, posterior: CalendarPosterior) -> list[str]:

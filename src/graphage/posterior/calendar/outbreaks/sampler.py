@@ -99,6 +99,8 @@ def date_outbreak(
     diagnostics["negative_waits"] = not model.is_cut
     diagnostics["sibling_correlation"] = correlation_of(float(np.median(drawn[:, moves.LIKENESS])))
     diagnostics["latest_dates_missing"] = float(drawn[:, moves.LATE_GAP].mean())
+    if serial_interval and screen.rule_out(seen := waits[~np.isnan(waits)], *serial_interval):
+        diagnostics["contrary_wait"] = float(seen.mean())
     outliers = dict.fromkeys(np.flatnonzero(is_odd).tolist(), WRONG_WAIT)
     outliers |= dict.fromkeys(np.flatnonzero(is_mistyped).tolist(), WRONG_DATE)
     found = parameters if has_scale else {}

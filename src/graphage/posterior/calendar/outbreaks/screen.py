@@ -135,6 +135,14 @@ def _after_odd_waits(tree: DatedTree, step: float) -> Flags:
     return is_odd
 
 
+def rule_out(waits: Floats, mean: float, sd: float) -> bool:
+    """Whether waits are far from this serial interval, even for those of a growing outbreak."""
+    if len(waits) < _FEWEST_TO_SCREEN:
+        return False
+    reach = 4 * max(sd, float(waits.std())) / np.sqrt(len(waits))
+    return not min(mean / 1.5, mean - sd) - reach < waits.mean() < mean + max(reach, mean / 4)
+
+
 class Generations(NamedTuple):
     """How well depth explains the dates, on ``n_contrasts`` contrasts between related dated nodes.
 

@@ -47,6 +47,11 @@ class Screen(NamedTuple):
     wrong_length: Flags
     unchecked: Flags
 
+    def rules_out(self, rate: float) -> bool:
+        """Whether a clear clock is far from this rate, both in its own errors and in ratio."""
+        is_far = abs(rate / self.rate - 1) * self.z_score > CLEAR_CLOCK < self.z_score
+        return bool(is_far and not 1 / 1.5 < rate / self.rate < 1.5)
+
 
 def one_substitution(lengths: Floats) -> float | None:
     """The length of one substitution, if the short branches lie near whole multiples of one.
@@ -65,7 +70,9 @@ def one_substitution(lengths: Floats) -> float | None:
     fit = np.where(counts < 0.7, -2.0, np.cos(2 * np.pi * counts)) * is_short
     score = fit.sum(axis=1) / np.sqrt(is_short.sum(axis=1))
     is_lattice = (fit * (counts > 1.5)).sum(axis=1) > 0.1 * fit.sum(axis=1)
-    is_lattice &= (score > 2.5) & (fit.sum(axis=1) > 0.4 * is_short.sum(axis=1))
+    # Where most branches have none, few have two.
+    is_lattice = (is_lattice & (score > 2.5)) | ((np.mean(lengths > 0) < 0.4) & (score > 1.3))
+    is_lattice &= fit.sum(axis=1) > 0.4 * is_short.sum(axis=1)
     if not is_lattice.any():
         return None
     unit = float(candidates[np.argmax(np.where(is_lattice, score, 0))])

@@ -33,6 +33,7 @@ class Model(NamedTuple):
     lineages at a node. A knot's age is that in the first row of ``knots``, plus the length in the
     second over the rate. The law of the free ``tips`` is at least ``least_width`` wide.
     Where ``stem`` is above 0, the branch's expected length is exponential with mean 1 / ``stem``.
+    The nodes before the first sample stretch about the time ``pivot``.
 
     A parameter whose ``prior_sd`` is 0 is fixed. For each size but the oldest, ``prior_mean`` and
     ``prior_sd`` are the trend and the noise of its gain on the one before, which ``populations``
@@ -57,6 +58,7 @@ class Model(NamedTuple):
     populations: Floats
     first_sample: float
     least_width: float
+    pivot: float
     has_loose_root: bool
 
 

@@ -36,7 +36,8 @@ def _stretch(
 ) -> int:
     """Scale each free node's gap before its first child, and each undated tip's from ``middle``.
 
-    Gaps end at ``until``, and later nodes stay. Returns the number scaled, or -1 if barred.
+    Nodes after ``until`` stay, and gaps that reach them run to the pivot instead. Returns the
+    number scaled, or -1 if barred.
     """
     offset, edges, count = model.links.offset, model.links.edges, 0
     for node in model.upwards:
@@ -51,6 +52,10 @@ def _stretch(
         is_undated = model.floor[node] == model.grid[1] and model.ceiling[node] == model.grid[-2]
         if first < math.inf and model.floor[node] < model.ceiling[node] and time[node] < until:
             stretched[node] = min(new_first, until) - factor * (min(first, until) - time[node])
+            if first >= until:
+                stretched[node] -= (factor - 1) * (model.pivot - until)
+            if stretched[node] >= until:
+                return -1
             count += 1
         elif is_undated and until == math.inf:
             stretched[node] = middle + factor * (time[node] - middle)
@@ -236,8 +241,8 @@ def advance(
                 index += 1
             if not model.prior_sd[index] or not (is_stretch or (move + sweep) % 3 == 0):
                 continue
-            if is_early and values[SPARSITY] < 0:  # no branchings pile up before the first sample
-                continue
+            if is_early and values[SPARSITY] < 0 and model.pivot == model.first_sample:
+                continue  # no branchings pile up before the first sample
             jump = steps[move] * (2 * rng.random() - 1)
             for place in range(len(values)):
                 is_free = model.prior_sd[place] > 0

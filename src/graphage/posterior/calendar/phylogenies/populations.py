@@ -64,14 +64,18 @@ class SizeWalk(NamedTuple):
     noise: Floats
 
     @classmethod
-    def of(cls, tree: DatedTree, time: Floats, rate: float, height: float) -> "SizeWalk":
-        """Lay the knots along a first guess of the times, in which the last date is 0."""
+    def of(
+        cls, tree: DatedTree, time: Floats, rate: float, height: float, gaps: Floats
+    ) -> "SizeWalk":
+        """Lay the knots along a first guess of the times, in which the last date is 0.
+
+        ``gaps`` is the part of each node's age that grows as the rate falls.
+        """
         splits = tree.n_children - 1.0
         splits[np.flatnonzero(tree.parent < 0)] += 1
         splits[np.argmin(np.where(tree.parent < 0, time, np.inf))] -= 1
         branchings = np.repeat(np.arange(tree.n_nodes), np.maximum(splits, 0).astype(int))
-        to_date = np.minimum(tree.ordered_bounds[1], 0) - time
-        ages, gaps = _knots(-time[branchings], to_date[branchings], height)
+        ages, gaps = _knots(-time[branchings], gaps[branchings], height)
         n_older = len(branchings) - np.searchsorted(np.sort(-time[branchings]), ages, "right")
         # Steady branching makes the size one less than the lineages, so it is level below the root.
         trend = -np.diff(np.log(n_older.clip(1) + 0.5))
@@ -83,7 +87,7 @@ class SizeWalk(NamedTuple):
 def _knots(ages: Floats, gaps: Floats, height: float) -> tuple[Floats, Floats]:
     """Ages at which the size may bend: evenly among the branchings, and more near the root.
 
-    Also the mean of ``gaps``, from a branching to the first date below it, about each knot.
+    Also the mean of the branchings' ``gaps`` about each knot.
     """
     oldest_first = np.sort(ages)[::-1]
     n_even = int(np.clip(np.sqrt(len(ages)) / 2, 1, 24))

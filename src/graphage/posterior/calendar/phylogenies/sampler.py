@@ -25,6 +25,7 @@ from graphage.posterior.calendar.phylogenies.clock_screen import (
 )
 from graphage.posterior.calendar.phylogenies.loose_root import LooseRoot
 from graphage.posterior.calendar.phylogenies.polytomies import Resolved, made_up_groups
+from graphage.posterior.calendar.phylogenies.radiation import Radiation, before_first_tip
 from graphage.posterior.calendar.tree import DatedTree
 
 # Standard deviations of the priors of logarithms. The size is the oldest one.
@@ -46,11 +47,12 @@ class _Chain(NamedTuple):
     steps: Floats
     cell: Ints
     work: Floats
+    radiation: Radiation | None
 
     def advance(
         self, rng: np.random.Generator, thin: int, tune: bool, times: Floats, drawn: Floats
     ) -> None:
-        moves.advance(*self, rng, thin, tune, times, drawn)
+        moves.advance(*self[:-1], rng, thin, tune, times, drawn)
 
 
 def screen_lengths(
@@ -77,10 +79,13 @@ def date_phylogeny(
     A loose ``root`` is drawn too, and the tree that is returned may hang from another node.
     """
     first = None if lengths is None else screen_lengths(tree, lengths, clock_rate, root is not None)
-    outliers, clock = {}, {}
+    outliers, clock, given = {}, {}, tree
     if first is not None:
         outliers = dict.fromkeys(np.flatnonzero(first.wrong_date).tolist(), WRONG_DATE)
         tree, clock = tree.without_dates(first.wrong_date), {"clock_z_score": first.z_score}
+        if clock_rate and lengths is not None:
+            free = screen_lengths(given, lengths)
+            clock |= {"contrary_rate": free.rate} if free.rules_out(clock_rate) else {}
         first = None if first.is_noise and clock_rate is None and tree.span else first
     origin = float(np.nanmax(tree.middle))
     unit = tree.span or (1.0 if first is None else float(np.ptp(first.times)) or 1.0)
@@ -112,6 +117,8 @@ def date_phylogeny(
     times = resolved.collapsed(times)
     if clock_rate is None and not tree.is_dated[tree.n_children > 0].any():
         drawn[:, density.RATE] -= _doubt_the_spread(whole, times, rng)
+        if chain.radiation is not None:
+            drawn[:, density.RATE] -= chain.radiation.loosen(whole, times, rng)
     parameters: dict[str, Floats] = {}
     has_scale = bool(tree.span or clock_rate)
     if first is not None and has_scale:
@@ -146,8 +153,7 @@ def _doubt_the_spread(tree: DatedTree, times: Floats, rng: np.random.Generator) 
     if not width:
         return np.zeros(len(times))
     growth = rng.normal(0, _SPREAD_DOUBT * width / (tree.span + width), len(times))
-    first = times[:, tree.n_children == 0].min(axis=1, keepdims=True)
-    times += np.minimum(times - first, 0) * np.expm1(growth, dtype=np.float32)[:, None]
+    times += before_first_tip(tree, times) * np.expm1(growth, dtype=np.float32)[:, None]
     return growth
 
 
@@ -162,14 +168,20 @@ def _start(
     floor, ceiling = tree.ordered_bounds
     is_tip, is_free = tree.n_children == 0, floor < ceiling
     sampled = time[is_tip & tree.is_dated]
-    first_sample = float(sampled[~lie_far_out(sampled)].min(initial=0.0))
-    grid = _grid(time, height, first_sample, ceiling.max() > 0)
+    sampled = sampled[~lie_far_out(sampled)]
+    first_sample = float(sampled.min(initial=0.0))
+    # Among the tips, a node keeps close to the first date below it, whatever the rate.
+    gaps, pivot, cells = np.minimum(ceiling, 0) - time, first_sample, time[:0]
+    if radiation := first and Radiation.of(tree, time, sampled, first.z_score):
+        pivot, cells = radiation.pivot, radiation.cell_edges
+        gaps = np.where(time < first_sample, pivot - time, gaps)
+    grid = _grid(time, height, first_sample, ceiling.max() > 0, cells)
 
     # Tips that are dated to a year are taken to be spread over it, not heaped at its turn.
     ranges = tree.latest - tree.earliest
     least_width = max(height / 100, np.mean(np.where(np.isfinite(ranges), ranges, 0)[is_tip]) / 2)
     sampling, doubts = _sampling(time[is_tip], time[is_tip & ~is_free], least_width, height)
-    walk = populations.SizeWalk.of(tree, time, rate, height)
+    walk = populations.SizeWalk.of(tree, time, rate, height, gaps)
     values = np.r_[0, 0, clock, sampling, np.log(_USUAL_SPARSITY), walk.sizes]
     prior_mean = np.r_[values[: density.SIZES], walk.trend, 0]
     doubts *= is_free[is_tip].any()
@@ -207,6 +219,7 @@ def _start(
         populations.tabulate(parts, walk.trend, walk.noise),
         first_sample,
         least_width,
+        pivot,
         has_loose_root,
     )
     undated = np.count_nonzero(is_tip & ~tree.is_dated) / max(len(model.tips), 1)
@@ -215,7 +228,7 @@ def _start(
     steps[[0, -2, -1]] = np.array([2, 3, 3]) / np.sqrt(tree.n_nodes)
     steps[density.SPARSITY - density.RATE] = 5
     cell, work = np.searchsorted(grid, time, "right") - 1, np.zeros((3, 3, len(grid)))
-    return _Chain(model, blocks, time, values, directions, steps, cell, work)
+    return _Chain(model, blocks, time, values, directions, steps, cell, work, radiation)
 
 
 def _first_guess(
@@ -228,7 +241,9 @@ def _first_guess(
         time = np.minimum(time, tree.ordered_bounds[1] - wait / 2 * np.sqrt(tree.height))
         return tree.put_in_order(time, wait), 1.0, np.log([1, 1, 0.3])
     variation = min(max(first.variation, np.sqrt(first.unit / first.rate) / 10), 1.0)
-    room = float(np.sqrt(first.unit * np.nanmean(length))) / first.rate
+    # Short inner branches hold their nodes together, however long those to the tips are.
+    inner = np.nan_to_num(length[tree.n_children > 0]).mean() + first.unit / 10
+    room = float(np.sqrt(first.unit * min(inner, np.nanmean(length)))) / first.rate
     clock = np.log([first.rate, 1 / first.unit, variation])
     return tree.put_in_order(first.times, room), first.rate, clock
 
@@ -280,7 +295,9 @@ def _levels(tree: DatedTree, length: Floats) -> Floats:
     return np.where((level < 3) | (tree.is_dated.mean() < 0.2), level, np.inf)
 
 
-def _grid(time: Floats, height: float, first_sample: float, has_later: bool) -> Floats:
+def _grid(
+    time: Floats, height: float, first_sample: float, has_later: bool, more: Floats
+) -> Floats:
     """Cell edges: close together where the nodes are, and ever wider away from the last date."""
     ages = np.r_[np.geomspace(0.01, 10, 38), np.geomspace(15, _REACH, 12)] * height
     among = np.quantile(
@@ -289,5 +306,5 @@ def _grid(time: Floats, height: float, first_sample: float, has_later: bool) -> 
     later = np.r_[ages[:32:2], ages[32::4]] if has_later else []
     # The size may jump where sampling starts, and a wide cell would smear that.
     jump = first_sample - 1e-4 * height, first_sample
-    edges = np.unique(np.r_[-ages, among, jump, 0, later, ages[-2:]])
+    edges = np.unique(np.r_[-ages, among, jump, 0, later, ages[-2:], more])
     return edges[np.r_[True, np.diff(edges) > 1e-9 * height]]
