@@ -180,10 +180,10 @@ def real():
     judge_snapshots("real", snapshots)
 
 
-if run.options.only in (None, "ranges"):
-    ranges()
 if run.options.only in (None, "simulated"):
     simulated()
 if run.options.models and run.options.only in (None, "real"):
     real()
+if run.options.only in (None, "ranges"):
+    ranges()
 run.finish()
