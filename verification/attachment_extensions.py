@@ -30,7 +30,8 @@ SETTINGS = [
 def recovery(run, model, extensions, n_edges):
     print(model, flush=True)
     networks = run.networks(model, n_edges, run.count(400, 12))
-    fits = (graphage.fit(network, extensions=extensions) for network in networks)
+    # With one seed, every fit would share the noise of the same twins, which would pass for bias.
+    fits = (graphage.fit(each, extensions=extensions, seed=k) for k, each in enumerate(networks))
     found = [(fit.parameters, fit.intervals) for fit in fits]
     for name in ["gamma", "b", *extensions]:
         truth = asdict(model)[name]

@@ -73,29 +73,35 @@ class AttachmentFit(Fit):
         return self.design.matcher(stream(self.seed, "matcher"))
 
     @cached_property
-    def _twins_gamma(self) -> float:
-        """The gamma to simulate with. Above 1 the mean field is poor, and KS runs high."""
+    def _unbiased(self) -> tuple[float, float]:
+        """The gamma to simulate with, and how far the estimate moves for each unit of that.
+
+        Above 1 the mean field is poor, and KS runs high.
+        """
         gamma, rng = self.model.gamma, stream(self.seed, "estimate")
         if self.method != "ks" or not 1 < gamma < GAMMA_BOUND:
-            return gamma
-        return bootstrap.remove_bias(gamma, self.design, self._matcher, rng)[0]
+            return gamma, self.response
+        return bootstrap.remove_bias(gamma, self.design, self._matcher, rng)
 
     @cached_property
     def _twins(self) -> list[bootstrap.Refit]:
         rng = stream(self.seed, "twins")
-        return bootstrap.refit_twins(self.design, self._matcher, self._twins_gamma, rng)
+        return bootstrap.refit_twins(self.design, self._matcher, self._unbiased[0], rng)
 
     def _measure_uncertainty(self) -> Uncertainty:
         if "gamma" in self.spreads:
             return Uncertainty(self.spreads)
-        from scipy.special import stdtrit
+        from scipy.special import stdtr, stdtrit
 
         gamma, refitted = self.parameters["gamma"], np.array([twin.gamma for twin in self._twins])
-        # The KS estimate keeps its bias, so its error must include it.
-        centre = self._twins_gamma if self.method == "ks" else refitted.mean()
-        error = math.sqrt(np.mean((refitted - centre) ** 2)) / self.response
-        reach = error * float(stdtrit(len(refitted), 0.975))
-        low, high = max(gamma - reach, -GAMMA_BOUND), min(gamma + reach, GAMMA_BOUND)
+        (centre, response), count = self._unbiased, len(refitted)
+        bias = (self.method == "ks" and centre == gamma) * (refitted.mean() - gamma)
+        spread = math.hypot(refitted.std(), bias) / response + 1e-12
+        # The KS estimate keeps its bias, so the interval reaches up to it, and less far down.
+        above = min(float(stdtr(count, (centre - gamma) / spread)), 0.025)
+        low = max(centre + spread * float(stdtrit(count, 0.05 - above)), -GAMMA_BOUND)
+        high = min(max(centre - spread * float(stdtrit(count, 0.025)), gamma), GAMMA_BOUND)
+        error = math.hypot(spread, gamma - centre)
         note = f"The error of gamma comes from refitting {len(refitted)} simulations."
         return Uncertainty({"gamma": Spread(error, low, high), **self.spreads}, (note,))
 
@@ -105,7 +111,7 @@ class AttachmentFit(Fit):
         if self.method == "ks":
             observed = bootstrap.refit(edges, self.design, self._matcher, gamma)
             beside.append(bootstrap.compare_with_twins(observed, self._twins))
-            gamma = self._twins_gamma
+            gamma = self._unbiased[0]
             if self.start is None:
                 gamma = estimate_gamma(Graph.of(edges), stream(self.seed, "estimate")).gamma
         is_plain = self.steps is None and self.start is None
