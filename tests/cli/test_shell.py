@@ -169,3 +169,7 @@ def test_progress_and_compiling_show_only_on_a_terminal(monkeypatch, capsys):
     os.close(reader)
     assert "Sampling [b]" in shown
     assert shown.count("Compiling") == 1
+
+
+def test_suggest_says_why_it_names_nothing(run):
+    assert "none to suggest" in run("date", "edges.csv", "--suggest", "2")[2]

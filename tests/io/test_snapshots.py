@@ -51,3 +51,31 @@ def test_the_command_line_takes_snapshots(saved, capsys):
     assert "Joined 2 snapshots" in capsys.readouterr().err
     assert main(["fit", *flags, "--no-check"]) == 0
     assert main(["date"]) == main(["tail"]) == 2
+
+
+@pytest.fixture(params=["library", "command line"])
+def join(request, saved):
+    def join(*texts):
+        files = {str(at): saved(text, f"{at}.csv") for at, text in enumerate(texts)}
+        if request.param == "library":
+            return from_snapshots(files)
+        return Input(snapshot=list(files.items())).load()
+
+    return join
+
+
+def test_pairs_listed_both_ways_in_one_snapshot_are_one_edge_in_all(join):
+    old = "from,to\na,b\nb,a\nb,c\nc,b\n"
+    assert pairs(join(old, old + "d,c\n")) == [("a", "b"), ("b", "c"), ("d", "c")]
+    assert join(old + "d,c\n", old + "d,c\nc,d\n").n_edges == 3
+
+
+def test_ids_that_overlap_in_one_snapshot_are_two_kinds_in_all(join):
+    network = join("item,user\n7,1\n", "user,item\n1,7\n7,1\n")
+    assert pairs(network) == [("item 7", "user 1"), ("user 7", "item 1")]
+
+
+def test_an_edge_has_the_last_weight_that_a_snapshot_gives(join):
+    network = join("from,to,count\na,b,2\nb,c,3\n", "from,to,count\na,b,5\n", "from,to\na,b\nc,d\n")
+    assert network.weights.tolist() == [5, 3, 1]
+    assert "Only some have weights" in said(network)

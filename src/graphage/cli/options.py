@@ -166,8 +166,9 @@ class Input:
             raise
 
     def _join_snapshots(self) -> "Network":
-        from graphage.io.reading import read
-        from graphage.io.snapshots import NOW, from_snapshots
+        from graphage.io.documents import ReadOptions
+        from graphage.io.reading import read_source
+        from graphage.io.snapshots import NOW, join_snapshots
 
         dated = list(self.snapshot or ())
         if all(self.file != file for _, file in dated):
@@ -175,8 +176,12 @@ class Input:
         if len(dict(dated)) < max(len(dated), 2):
             raise InputError("Give --snapshot DATE FILE twice or more, each time with a new date.")
         options: dict[str, Any] = self._read_options() | {"time": "none", "ages": None}
-        networks = {date: read(file, **options) for date, file in dated}
-        return from_snapshots(networks, date_format=self.date_format, ages=bool(self.ages))
+        del options["format"]
+
+        def read(file: Path, names_kinds: bool) -> "Network":
+            return read_source(file, ReadOptions(**options, names_kinds=names_kinds), self.format)
+
+        return join_snapshots(dict(dated), read, self.date_format, bool(self.ages))
 
     def load_values_or_network(self, **columns: Any) -> "Values | Network":
         """Read a list or table of values as such, and any other file as a network."""

@@ -71,19 +71,24 @@ def load(
 
 
 def as_network(
-    data: Any, *, directed: bool | None = None, ages: bool | None = None, keep_rows: bool = False
+    data: Any,
+    *,
+    directed: bool | None = None,
+    ages: bool | None = None,
+    keep_rows: bool = False,
+    names_kinds: bool = False,
 ) -> Network:
     """Take a path, Network, (m, 2) array, list of pairs, frame, graph or sparse matrix.
 
     ``directed`` and ``ages`` overrule what the data says. With ``keep_rows``, a table that lists
-    every pair once each way keeps both rows.
+    every pair once each way keeps both rows. ``names_kinds`` is as in ``ReadOptions``.
 
     >>> as_network([("ash", "elm"), ("elm", "oak")])
     <Network: 3 nodes, 2 undirected edges, 0 dated>
     """
     if directed is not None and not isinstance(directed, bool | np.bool_):
         raise InputError(f"directed must be True, False or None, not {directed!r}.")
-    network = _convert(data, directed, ages, keep_rows)
+    network = _convert(data, directed, ages, keep_rows, names_kinds)
     if network.n_edges == 0:
         raise InputError("The network has no edges; give at least one.")
     if directed is None or directed == network.directed:
@@ -140,7 +145,9 @@ def with_times(
     )
 
 
-def _convert(data: Any, directed: bool | None, ages: bool | None, keep_rows: bool) -> Network:
+def _convert(
+    data: Any, directed: bool | None, ages: bool | None, keep_rows: bool, names_kinds: bool
+) -> Network:
     if isinstance(data, Network):
         return data if ages is None else with_ages(data, ages, "The network")
     if isinstance(data, np.ndarray) and data.dtype.names is None:
@@ -150,8 +157,9 @@ def _convert(data: Any, directed: bool | None, ages: bool | None, keep_rows: boo
         from graphage.io.documents import ReadOptions
         from graphage.io.reading import read_source
 
+        options = ReadOptions(directed=directed, ages=ages, names_kinds=names_kinds)
         try:
-            return read_source(data, ReadOptions(directed=directed, ages=ages), keep_rows=keep_rows)
+            return read_source(data, options, keep_rows=keep_rows)
         except InputError as error:
             if " --" not in str(error):
                 raise

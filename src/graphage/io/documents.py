@@ -36,6 +36,7 @@ class ReadOptions:
     """What the user said about a file. ``graphage.read`` describes each.
 
     ``of_nodes`` says that the file is read for its table of nodes, and not for its edges.
+    ``names_kinds`` puts a two-mode table's kinds before its labels, even if no id is of both.
     """
 
     source: str | int | None = None
@@ -51,6 +52,7 @@ class ReadOptions:
     bipartite: bool | None = None
     groups: str | int | None = None
     of_nodes: bool = False
+    names_kinds: bool = False
 
     @property
     def wants_times(self) -> bool:

@@ -1,6 +1,7 @@
 """Several snapshots of one network, joined into a network whose edges have ranges of time."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,9 @@ from graphage.errors import InputError
 from graphage.io.convert import as_network
 from graphage.io.documents import listed
 from graphage.io.labels import number_objects
+from graphage.io.tables.columns.two_mode import TWO_KINDS
 from graphage.io.tables.frames import as_column
+from graphage.io.tables.stray_rows import BOTH_WAYS
 from graphage.io.time_parsing import parse_times
 from graphage.moments import TimeUnit
 from graphage.network import Network, counted
@@ -56,12 +59,30 @@ def from_snapshots(
     """
     if not isinstance(snapshots, Mapping) or len(snapshots) < 2:
         raise InputError("Give two or more snapshots, each under its date: {2010: old, 2015: new}.")
+    return join_snapshots(snapshots, partial(as_network, directed=directed), date_format, ages)
+
+
+def join_snapshots(
+    snapshots: Mapping[Any, Any], read: Callable[..., Network], date_format: str | None, ages: bool
+) -> Network:
+    """``from_snapshots``, given a way to ``read(data, names_kinds=)``.
+
+    What one snapshot shows of how the network is written holds for all of them.
+    """
     keys, taken, unit = _in_order(snapshots, date_format, ages)
-    networks = [as_network(snapshots[key], directed=directed) for key in keys]
+    networks = [read(snapshots[key], names_kinds=False) for key in keys]
+    if any(map(_names_kinds, networks)):
+        networks = [
+            network if _names_kinds(network) else read(snapshots[key], names_kinds=True)
+            for key, network in zip(keys, networks, strict=True)
+        ]
     if len({network.directed for network in networks}) > 1:
         raise InputError(
             "Some of the snapshots are directed and some are not; give --directed or --undirected."
         )
+    is_both_ways = not networks[0].directed and any(BOTH_WAYS in each.notes for each in networks)
+    if is_both_ways:
+        networks = list(map(_one_way, networks))
     edges, labels = _all_edges(networks)
     snapshot = np.repeat(np.arange(len(keys)), [network.n_edges for network in networks])
     for later in range(1, len(keys)):
@@ -73,7 +94,7 @@ def from_snapshots(
                 f"{listed(labels[new[0]].tolist())}. Spell the labels alike."
             )
     ends = edges if networks[0].directed else np.sort(edges, axis=1)
-    edge, first, last = _identify(ends[:, 0] * len(labels) + ends[:, 1], snapshot)
+    edge, first = _identify(ends[:, 0] * len(labels) + ends[:, 1], snapshot)
     period = snapshot[first]
     since = np.concatenate([[-np.inf], taken[:-1, 0]])
     new = ", ".join(
@@ -88,7 +109,11 @@ def from_snapshots(
         )
     if any(network.times is not None for network in networks):
         notes.append("Times within the snapshots were not used.")
-    weights = [network.weights for network in networks if network.weights is not None]
+    if is_both_ways:
+        notes.append("In all of them, a row and its reverse are one edge.")
+    if len({network.weights is None for network in networks}) > 1:
+        notes.append("Only some have weights; an edge that is in none of those counts once.")
+    weights = _latest_weights(networks, edge)
     return Network(
         edges[first],
         labels,
@@ -96,8 +121,30 @@ def from_snapshots(
         directed=networks[0].directed,
         time_unit=unit,
         notes=(*notes, *dict.fromkeys(note for network in networks for note in network.notes)),
-        weights=np.concatenate(weights)[last] if len(weights) == len(keys) else None,
+        weights=None if weights is None else weights[edge[first]],
     )
+
+
+def _names_kinds(network: Network) -> bool:
+    return any(note.startswith(TWO_KINDS) for note in network.notes)
+
+
+def _one_way(network: Network) -> Network:
+    """Keep one of a row and its reverse."""
+    source, target = network.edges.T
+    pair = np.minimum(source, target) * network.n_nodes + np.maximum(source, target)
+    by_way = np.argsort(source > target, kind="stable")
+    _, first = _identify(pair[by_way], (source > target)[by_way] * 1)
+    return network.reordered(np.sort(by_way[first]))
+
+
+def _latest_weights(networks: list[Network], edge: Ints) -> Floats | None:
+    """Each edge's weight in the last snapshot that gives it one, or else 1."""
+    weights, stops = np.ones(len(edge)), np.cumsum([network.n_edges for network in networks])
+    for network, edges in zip(networks, np.split(edge, stops[:-1]), strict=True):
+        if network.weights is not None:
+            weights[edges] = network.weights
+    return None if all(network.weights is None for network in networks) else weights
 
 
 def _in_order(
@@ -130,10 +177,10 @@ def _all_edges(networks: list[Network]) -> tuple[Ints, np.ndarray[Any, Any]]:
     return node[np.concatenate(edges)], labels
 
 
-def _identify(pair: Ints, snapshot: Ints) -> tuple[Ints, Ints, Ints]:
+def _identify(pair: Ints, snapshot: Ints) -> tuple[Ints, Ints]:
     """Number the edges, a pair's second copy being the same edge in every snapshot.
 
-    Return each row's edge, and the first and the last row of each edge, in order of appearance.
+    Return each row's edge, and the first row of each edge, in order of appearance.
     """
     order = np.argsort(pair, kind="stable")
     starts_pair = np.diff(pair[order], prepend=-1) != 0
@@ -142,7 +189,4 @@ def _identify(pair: Ints, snapshot: Ints) -> tuple[Ints, Ints, Ints]:
     copy = position - np.maximum.accumulate(position * starts_run)
     edge = np.empty_like(order)
     edge[order] = np.maximum.accumulate(position * starts_pair) + copy
-    first = np.sort(np.unique(edge, return_index=True)[1])
-    last = np.zeros_like(order)
-    np.maximum.at(last, edge, position)
-    return edge, first, last[edge[first]]
+    return edge, np.sort(np.unique(edge, return_index=True)[1])

@@ -96,7 +96,9 @@ def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool 
                 "the columns infector and case; if a missing value, delete its rows."
             )
         if are_two_kinds(origin, names, edges, labels, options.bipartite):
-            edges, labels = with_sides_apart(names, edges, labels, notes)
+            edges, labels = with_sides_apart(
+                names, edges, labels, notes, always=options.names_kinds
+            )
     rows = Network(
         edges,
         labels.to_numpy(),

@@ -13,6 +13,7 @@ from graphage.io.tables.headers import is_value
 from graphage.io.tables.table import Table
 from graphage.network import Network, counted
 
+BOTH_WAYS = "Every pair is listed once each way, so each is one edge; --directed keeps both."
 _WORDS = re.compile(r"[^\W\d]{3,}( [^\W\d]+)*")
 _UNIT = re.compile(r"[-\u2013\u2014]+|\([a-z]+\)|\[[a-z]+\]")
 
@@ -50,8 +51,7 @@ def without_mirrored_rows(network: Network) -> Network:
         return network
     if len(firsts := np.sort(order[order <= mirrored])) == network.n_edges:
         return network
-    note = "Every pair is listed once each way, so each is one edge; --directed keeps both."
-    return replace(network.reordered(firsts), notes=(*network.notes, note))
+    return replace(network.reordered(firsts), notes=(*network.notes, BOTH_WAYS))
 
 
 def refuse_stray_rows(table: Table, source: pl.Series, target: pl.Series) -> None:

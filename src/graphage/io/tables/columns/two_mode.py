@@ -23,6 +23,7 @@ _KINDS = [
     "pollinator parasite",
 ]
 _FEWEST_IDS = 10
+TWO_KINDS = "The columns hold two kinds of node"
 
 
 def are_two_kinds(
@@ -43,20 +44,20 @@ def are_two_kinds(
 
 
 def with_sides_apart(
-    names: tuple[str, str], edges: Ints, labels: pl.Series, notes: list[str]
+    names: tuple[str, str], edges: Ints, labels: pl.Series, notes: list[str], *, always: bool
 ) -> tuple[Ints, pl.Series]:
-    """Put each column's name before its labels, if any label stands in both."""
+    """Put each column's name before its labels, ``always`` or if any label stands in both."""
     left, right = _sides(edges, len(labels))
-    if not (left & right).any():
+    if not (always or (left & right).any()):
         return edges, labels
     kinds = list(map(kind_named, names))
     kinds = kinds if all(kinds) and kinds[0] != kinds[1] else ["left", "right"]
     text = labels.cast(pl.String)
-    example = text[int((left & right).argmax())]
-    notes.append(
-        f"The columns hold two kinds of node, so '{kinds[0]} {example}' and '{kinds[1]} {example}' "
-        "are two nodes; if they are one, give --no-bipartite."
-    )
+    for example in text.filter(left & right).head(1):
+        notes.append(
+            f"{TWO_KINDS}, so '{kinds[0]} {example}' and '{kinds[1]} {example}' are two nodes; if "
+            "they are one, give --no-bipartite."
+        )
     number = np.cumsum(np.concatenate([left, right])) - 1
     apart = [
         f"{kind} " + text.filter(side) for kind, side in zip(kinds, (left, right), strict=True)
