@@ -88,7 +88,7 @@ def test_a_mutual_edge_runs_both_ways_with_all_that_it_carries(read):
 
 @pytest.mark.parametrize(
     ("domain", "on_edges", "on_nodes"),
-    [("edge", [7], None), ("all", [7], None), ("node", None, [7, 7]), ("graph", None, None)],
+    [("edge", [7], None), ("all", [7], [7, 7]), ("node", None, [7, 7]), ("graph", None, None)],
 )
 def test_a_default_belongs_to_its_own_kind_of_element(read, domain, on_edges, on_nodes):
     graphml = (

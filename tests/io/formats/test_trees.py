@@ -158,7 +158,8 @@ def test_nexus_tips_are_translated(read, table):
 
 def test_one_of_several_trees_must_be_chosen(read):
     with pytest.raises(InputError, match="holds 2 trees; choose one with --sheet"):
-        read("(a,b);\n(c,d);\n")
+        read("(a,b);\n(c,a);\n")
+    assert read("(a,b);\n(c,d);\n").n_edges == 4
     assert "c" in read("(a,b);\n(c,d);\n", sheet=2).labels
     assert read(NEXUS.format("tree zero = (1,2);"), sheet="zero").n_edges == 2
 

@@ -342,3 +342,47 @@ def test_an_age_keeps_its_interval_in_trees(tmp_path):
     children = json.loads((tmp_path / "ages.auspice.json").read_text())["tree"]["children"]
     (node,) = (each for each in children if each["name"] == "b")
     assert node["node_attrs"]["num_date"]["confidence"] == pytest.approx([-high, -low])
+
+
+@pytest.mark.parametrize("suffix", [".nwk", ".nex", ".auspice.json", ".gexf", ".graphml"])
+def test_an_outbreak_reads_back_with_every_case_and_date(read, tmp_path, suffix):
+    rows = ["1,,01", "2,,02", "3,2,09", "4,2,11", "5,2,12", "6,,20", "7,6,28", "a b,,25"]
+    network = read(
+        "case,infector,onset\n" + "\n".join(re.sub(r"(..)$", r"2020-03-\1", row) for row in rows)
+    )
+    graphage.date(network).write(tmp_path / f"out{suffix}")
+    back = graphage.read(tmp_path / f"out{suffix}")
+    assert (sorted(pairs(back)), back.directed) == (sorted(pairs(network)), True)
+    assert (node_times(back), back.time_unit) == (node_times(network), "date")
+    assert graphage.date(back).nodes["time"].count() == 8
+
+
+@pytest.mark.parametrize("suffix", [".nwk", ".auspice.json"])
+def test_a_node_that_no_tree_holds_is_named(tmp_path, suffix):
+    network = Network([[0, 1]], ["a", "b", "c"], [5], directed=True)
+    assert "1 node with no edge: 'c'" in write_network(network, tmp_path / f"t{suffix}")[-1]
+
+
+@pytest.mark.parametrize(("name", "format"), [("t.nwk", "newick"), ("t.nex", "nexus")])
+def test_a_tree_keeps_text_and_both_kinds_of_weight(tmp_path, name, format):
+    traits = pl.DataFrame(
+        {"ward": ["St Mary's, 2; (b)", 'x",date=5]', None], "weight": [70, 80, 90]}
+    )
+    network = Network(
+        [[0, 1], [0, 2]], list("rab"), directed=True, node_data=traits, weights=[2, 3]
+    )
+    assert "In ward" in write_network(network, tmp_path / name)[-1]
+    text, back = (tmp_path / name).read_text(), graphage.read(tmp_path / name)
+    assert 'ward="St Mary\'s, 2; (b)"' in text
+    assert "b[&weight=3,weight_=90]" in text
+    assert (pairs(back), back.times) == (pairs(network), None)
+    assert Phylo.read(tmp_path / name, format).count_terminals() == 2
+
+
+@pytest.mark.parametrize("date", [7, "2020-01-01"])
+def test_nodes_dates_at_odds_with_the_edges_are_set_aside(date):
+    graph = nx.Graph([("a", "b", {"time": 5})])
+    graph.nodes["a"]["date"] = date
+    network = graphage.read(graph)
+    assert (network.node_times, network.times.tolist()) == (None, [5])
+    assert "dates were not used" in network.notes[0]

@@ -43,8 +43,8 @@ def graph_network(
     """Build a network from a flat list of edge ends, with its times and weights.
 
     ``values_of`` gives an attribute's value on each edge, and ``lines`` each edge's line. Times
-    come from the first of these to have any: the edges' spells, an edge attribute, the nodes'
-    spells, and one of ``node_attributes``, which are given by node number.
+    of edges and of nodes each come from their spells, or else from an attribute. Those of nodes
+    are given by node number.
     """
     edges = np.array(ends, np.int64).reshape(-1, 2)
     network = Network(edges, label_array(labels), directed=directed)
@@ -74,16 +74,15 @@ def graph_network(
             asked, attributes = None, []
     if asked is None and edge_spells:
         bounds, moments = edge_spells.arrivals(origin, network.n_edges, options.date_format)
-        return _noted(replace(network, times=bounds), moments, _FROM_SPELLS.format("edge"))
-    if names := _time_attributes(origin, attributes, replace(options, time=asked)):
+        network = _noted(replace(network, times=bounds), moments, _FROM_SPELLS.format("edge"))
+    elif names := _time_attributes(origin, attributes, replace(options, time=asked)):
         latest = 1 if len(names) == 2 else None
         times = table_of(*names).times(0, options.date_format, options.ages, latest)
         note = f"Times are from the edge attribute{'s' * (len(names) - 1)} {listed(names)}."
-        return _noted(replace(network, times=times.values_or_ranges), times, note)
-    if node_spells:
-        bounds, moments = node_spells.arrivals(origin, network.n_nodes, options.date_format)
-        return _noted(replace(network, node_times=bounds), moments, _FROM_SPELLS.format("node"))
-    return _find_node_dates(origin, network, on_nodes, options)
+        network = _noted(replace(network, times=times.values_or_ranges), times, note)
+        if asked is not None:
+            return network
+    return _find_node_dates(origin, network, on_nodes, node_spells, options)
 
 
 def _time_attributes(origin: str, names: Sequence[str], options: ReadOptions) -> list[str]:
@@ -96,7 +95,11 @@ def _time_attributes(origin: str, names: Sequence[str], options: ReadOptions) ->
 
 
 def _noted(network: Network, times: ParsedTimes, note: str) -> Network:
-    return replace(network, time_unit=times.unit, notes=(note, *times.notes, *network.notes))
+    return replace(
+        network,
+        time_unit=times.unit,
+        notes=tuple(dict.fromkeys((note, *times.notes, *network.notes))),
+    )
 
 
 def _weigh(
@@ -137,16 +140,25 @@ def with_counts(network: Network, values: Floats, what: str, options: ReadOption
 
 
 def _find_node_dates(
-    origin: str, network: Network, on_nodes: Mapping[str, Mapping[int, Any]], options: ReadOptions
+    origin: str,
+    network: Network,
+    on_nodes: Mapping[str, Mapping[int, Any]],
+    spells: Spells | None,
+    options: ReadOptions,
 ) -> Network:
     names = list(filter(names_time, on_nodes))
     plain = [name for name in names if _ARRIVAL_WORDS.issuperset(words(name))]
-    if len(plain) == 1:
-        try:
+    try:
+        if spells:
+            bounds, times = spells.arrivals(origin, network.n_nodes, options.date_format)
+            return _with_node_times(network, bounds, times, _FROM_SPELLS.format("node"))
+        if len(plain) == 1:
             return _date_nodes(origin, network, plain[0], on_nodes[plain[0]], options)
-        except InputError as error:  # nobody asked for them, so the edges are still of use
-            note = f"The nodes' dates were not used. {error}"
-            return replace(network, notes=(note, *network.notes))
+    except InputError as error:
+        if spells and network.times is None:
+            raise
+        # Nobody asked for them, so the edges are still of use.
+        return replace(network, notes=(f"The nodes' dates were not used. {error}", *network.notes))
     if not names:
         return network
     note = (
@@ -163,7 +175,19 @@ def _date_nodes(
     table = Table(origin, [name], [column], label_series(network.labels), "node")
     times = table.times(0, options.date_format, options.ages)
     note = f"Dates are from the node attribute {shown(name)}."
-    return _noted(replace(network, node_times=times.values_or_ranges), times, note)
+    return _with_node_times(network, times.bounds, times, note)
+
+
+def _with_node_times(network: Network, bounds: Floats, times: ParsedTimes, note: str) -> Network:
+    """Raises InputError unless they agree with any times that the edges have."""
+    if (of_edges := network.edge_bounds()) is not None:
+        if {times.unit, network.time_unit} == {"date", "datetime"}:
+            times = replace(times, unit="datetime")
+        elif times.unit != network.time_unit:
+            raise InputError("They are not in the unit of the edges' times.")
+        if (bounds[network.edges, 0] > of_edges[:, 1:]).any():
+            raise InputError("Some are later than one of the node's edges.")
+    return _noted(replace(network, node_times=bounds), times, note)
 
 
 def by_node(records: Iterable[Mapping[Any, Any]]) -> dict[str, dict[int, Any]]:

@@ -20,7 +20,7 @@ from graphage.network import Network
 
 _PUNCTUATION = re.compile(r"\s*(.?)\s*", re.DOTALL)
 _VALUE = re.compile(r"\S")
-_DATE_KEYS = ["time_ago", "num_date", "date", "time"]
+_DATE_KEYS = ["time_ago", "time", "num_date", "date"]
 
 
 def read_json(document: Document) -> Network:
@@ -163,8 +163,7 @@ def _read_tree(document: Document, top: Any) -> Network:
 
     options, dates = document.options, None
     keys = _DATE_KEYS if options.time is None else [str(options.time)]
-    given_keys = (key for key in keys if any(_attribute(node, key) is not None for node in nodes))
-    key = next(given_keys, keys[0])
+    key = max(keys, key=lambda key: sum(_attribute(node, key) is not None for node in nodes))
     written = json_column([_attribute(node, key) for node in nodes])
     if options.wants_times and written.count():
         ages = options.ages is not False and names_ages(key)

@@ -10,7 +10,7 @@ import polars as pl
 from graphage.arrays import Flags
 from graphage.errors import InputError
 from graphage.io.documents import Document, shown
-from graphage.io.formats.newick_syntax import COMMENT, QUOTED, Tree, parse_tree
+from graphage.io.formats.newick_syntax import COMMENT, QUOTED, Tree, as_forest, parse_tree
 from graphage.io.formats.tip_names import BY_NAMES, dates_in_names
 from graphage.io.formats.trees import tree_network
 from graphage.io.tables.headers import names_ages
@@ -22,6 +22,7 @@ _REST = re.compile(r"[^;]*+;?")  # quicker, where no quote or comment can hide a
 _NOTHING = re.compile(rf"(?:[\s;]|{COMMENT})*+")
 _WORD = re.compile(rf"{COMMENT}|({QUOTED}|[=,;]|[^\s=,;\[]+)")
 _SUPPORT = r"^[-+]?[0-9.]+([eE][-+]?[0-9]+)?(/[0-9.]*)*$"
+_LONE_NODE = re.compile(rf"\s*({QUOTED}|[\w.|]+)({COMMENT})?;")
 _TAXLABELS = re.compile(r"\btaxlabels\b", re.IGNORECASE)
 _HYBRID = re.compile(r"([^'#]*)#((?:H|LGT|R)?[0-9]+)")
 _DATE_KEYS = ["date", "num_date", "time", "time_ago", "height"]
@@ -31,19 +32,20 @@ def read_newick(document: Document) -> Network:
     """Read a Newick tree, with any dates in its comments or its tips' names."""
     trees = [found for found in _statements(document, 0) if not _NOTHING.fullmatch(found[0])]
     for found in trees:
-        if "(" not in found[0]:
+        if "(" not in found[0] and (found is trees[0] or not _LONE_NODE.fullmatch(found[0])):
             problem = "a Newick tree opens with '('; remove this text, or check --format"
             raise document.error_at(found.start(), problem)
     if not trees:
         raise document.error(1, "there is no tree; check the file, and --format")
-    chosen = trees[document.choose("tree", [str(number + 1) for number in range(len(trees))])]
-    return _as_network(document, parse_tree(document, *chosen.span()), {})
+    names = [str(number + 1) for number in range(len(trees))]
+    _, tree = _choose(document, names, [found.span() for found in trees])
+    return _as_network(document, tree, {})
 
 
 def read_nexus(document: Document) -> Network:
     """Read a tree from a Nexus file. Each trees block has a table of names of its own."""
     block = re.search(r"\bbegin\s+trees\s*;", document.text, re.IGNORECASE)
-    names, trees = [], []
+    names, trees, spans = [], [], []
     translation: dict[str, str] = {}
     for statement in _statements(document, block.end()) if block else ():
         words = (word for word in _WORD.finditer(document.text, *statement.span()) if word[1])
@@ -61,15 +63,35 @@ def read_nexus(document: Document) -> Network:
             for word in words:
                 if word[1] == "=":
                     names.append(name)
-                    trees.append((command, word.end(), statement.end(), translation))
+                    trees.append((command, translation))
+                    spans.append((word.end(), statement.end()))
                     break
                 name = _unquote(word[1])
     if not trees:
         raise InputError(f"{document.name} has no tree in a trees block; it may be cut off.")
-    command, start, end, translation = trees[document.choose("tree", names)]
-    tree = parse_tree(document, start, end)
-    translation = translation or _numbered_taxa(document, tree, start)
+    chosen, tree = _choose(document, names, spans, may_join=all(each == trees[0] for each in trees))
+    command, translation = trees[chosen]
+    translation = translation or _numbered_taxa(document, tree, spans[chosen][0])
     return _as_network(document, tree, translation, "[&U]" if command == "utree" else "")
+
+
+def _choose(
+    document: Document, names: list[str], spans: list[tuple[int, int]], *, may_join: bool = True
+) -> tuple[int, Tree]:
+    """Return the tree that was asked for, and its place. Trees that share no tip are a forest."""
+    if may_join and len(spans) > 1 and document.options.sheet is None:
+        trees, seen = [], set[str]()
+        for span in spans:
+            trees.append(tree := parse_tree(document, *span))
+            tips = set(_unquote_all(tree.names).filter(~tree.is_inner).drop_nulls())
+            if not tips or not seen.isdisjoint(tips):
+                break
+            seen |= tips
+        else:
+            document.notes.append(f"The {len(trees):,} trees share no tip, so they are one forest.")
+            return 0, as_forest(trees)
+    chosen = document.choose("tree", names)
+    return chosen, parse_tree(document, *spans[chosen])
 
 
 def _numbered_taxa(document: Document, tree: Tree, start: int) -> dict[str, str]:
@@ -104,7 +126,7 @@ def _unquote_all(names: pl.Series) -> pl.Series:
 def _as_network(
     document: Document, tree: Tree, translation: dict[str, str], mark: str = ""
 ) -> Network:
-    is_inner = np.bincount(tree.parents[1:], minlength=len(tree.parents)) > 0
+    is_inner, roots = tree.is_inner, np.flatnonzero(tree.parents < 0)
     keys = _unquote_all(tree.names)
     is_taxon = ~is_inner | _inner_taxa(keys, is_inner, translation)
     is_support = _are_support_values(tree.names) & ~is_taxon
@@ -120,9 +142,9 @@ def _as_network(
     if n_supports := int(is_support.sum()):
         document.notes.append(f"Took {counted(n_supports, 'inner label')} for support values.")
     dates = _dates(document, tree.comments, names)
-    marks = mark + (tree.comments[0] or "").upper()
+    marks = mark + "".join(tree.comments.gather(roots).drop_nulls()).upper()
     is_dated = any(re.search(_annotation(key), marks, re.IGNORECASE) for key in _DATE_KEYS)
-    is_forked = np.count_nonzero(tree.parents == 0) == 3
+    is_forked = 3 in np.bincount(tree.parents + 1, minlength=len(is_inner) + 1)[roots + 1]
     unrooted = "[&U]" in marks or (
         is_forked and "[&R]" not in marks and dates is None and not is_dated
     )

@@ -31,6 +31,10 @@ class Tree(NamedTuple):
     lengths: Floats
     comments: pl.Series
 
+    @property
+    def is_inner(self) -> Flags:
+        return np.bincount(self.parents[self.parents >= 0], minlength=len(self.parents)) > 0
+
 
 def parse_tree(document: Document, start: int, end: int) -> Tree:
     """Read the tree between two places in the text. Raises InputError at its first fault."""
@@ -97,6 +101,18 @@ def parse_tree(document: Document, start: int, end: int) -> Tree:
         _by_node(words.filter(is_name), node[is_name], len(parents)),
         lengths,
         _by_node(tokens.filter(is_comment), commented, len(parents)),
+    )
+
+
+def as_forest(trees: list[Tree]) -> Tree:
+    """Number the nodes of several trees together. Each root's parent is -1."""
+    starts = np.cumsum([0, *(len(tree.parents) for tree in trees)])
+    parents = [np.r_[-1, tree.parents[1:] + at] for tree, at in zip(trees, starts, strict=False)]
+    return Tree(
+        np.concatenate(parents),
+        pl.concat(tree.names for tree in trees),
+        np.concatenate([tree.lengths for tree in trees]),
+        pl.concat(tree.comments for tree in trees),
     )
 
 

@@ -1,6 +1,7 @@
 """A dated tree as an Auspice dataset (version 2), which Nextstrain's viewer opens."""
 
 import json
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -10,14 +11,17 @@ import polars as pl
 from graphage.arrays import Floats
 from graphage.errors import InputError
 from graphage.io.labels import distinct_text
+from graphage.io.times import time_series
 from graphage.io.times.dates import to_decimal_years
 from graphage.io.writers.trees import HungTree, bracket
 from graphage.moments import SECONDS_PER_DAY, is_calendar
 from graphage.network import Network
 
 
-def auspice_text(network: Network, edges: pl.DataFrame, nodes: pl.DataFrame) -> str:
-    """Return the nodes with their dates, intervals, divergence and the user's attributes.
+def auspice_text(
+    network: Network, edges: pl.DataFrame, nodes: pl.DataFrame
+) -> tuple[str, list[str]]:
+    """Return the nodes with their dates, intervals, divergence and attributes, and notes.
 
     Raises InputError unless the network is a forest with a time for every node, or with lengths.
     """
@@ -30,6 +34,8 @@ def auspice_text(network: Network, edges: pl.DataFrame, nodes: pl.DataFrame) -> 
         )
     colourings = _add_traits(network, attributes)
     if tree.is_timed:
+        assert tree.dates is not None  # only a node with no edge can lack its own
+        tree = replace(tree, order=tree.order[~np.isnan(tree.dates[tree.order])])
         _add_dates(network, tree, attributes)
         colourings.insert(0, {"key": "num_date", "title": "Date", "type": "continuous"})
     if network.lengths is not None and not np.isnan(network.lengths).any():
@@ -47,7 +53,8 @@ def auspice_text(network: Network, edges: pl.DataFrame, nodes: pl.DataFrame) -> 
     trees, _ = bracket(tree, texts, '{"children": [', "]")
     meta = {"updated": date.today().isoformat(), "panels": ["tree"], "colorings": colourings}
     top = trees[0] if len(trees) == 1 else f"[{','.join(trees)}]"
-    return f'{{"version": "v2", "meta": {json.dumps(meta)}, "tree": {top}}}\n'
+    text = f'{{"version": "v2", "meta": {json.dumps(meta)}, "tree": {top}}}\n'
+    return text, tree.left_out(network)
 
 
 def _add_dates(network: Network, tree: HungTree, attributes: list[dict[str, Any]]) -> None:
@@ -60,8 +67,11 @@ def _add_dates(network: Network, tree: HungTree, attributes: list[dict[str, Any]
     ends = tree.interval(network)
     for found, time, low, high in zip(attributes, *map(in_years, (tree.dates, *ends)), strict=True):
         found["num_date"] = {"value": time} | ({"confidence": [low, high]} if low < high else {})
-        if network.time_unit == "age":  # num_date has to run forwards
-            found[tree.key] = {"value": 0 - time}
+    if network.time_unit != "number":  # num_date is in years that run forwards
+        as_given = time_series(tree.dates, network.time_unit)
+        as_given = as_given.cast(pl.String) if as_given.dtype.is_temporal() else as_given
+        for found, value in zip(attributes, as_given.to_list(), strict=True):
+            found[tree.key] = {"value": value}
 
 
 def _add_traits(network: Network, attributes: list[dict[str, Any]]) -> list[dict[str, str]]:
@@ -72,6 +82,7 @@ def _add_traits(network: Network, attributes: list[dict[str, Any]]) -> list[dict
         is_taken = column.name in (
             "div",
             "num_date",
+            "time",
             "time_ago",
             "author",
             "url",
@@ -81,6 +92,8 @@ def _add_traits(network: Network, attributes: list[dict[str, Any]]) -> list[dict
         )
         key, is_number = column.name + "_" * is_taken, column.dtype.is_numeric()
         cells = column.cast(pl.Float64 if is_number else pl.String)
+        if column.dtype.is_integer() and (cells.abs() > 2**53).any():  # JavaScript would round it
+            cells, is_number = column.cast(pl.String), False
         for found, value in zip(attributes, cells.to_list(), strict=True):
             if value is not None and (not is_number or np.isfinite(value)):
                 found[key] = {"value": value}

@@ -65,16 +65,16 @@ def write_network(
         return write_table(table, path)
     edges, nodes = _attributes(network, edges, nodes)
     with destinations.replacing(path) as temporary, temporary.open("wb") as stream:
-        if suffix == destinations.AUSPICE_SUFFIX:
-            stream.write(auspice_text(network, edges, nodes).encode())
+        if suffix in destinations.GRAPH_SUFFIXES:
+            (write_gexf if suffix == ".gexf" else write_graphml)(stream, network, edges, nodes)
             return []
-        if suffix in destinations.TREE_SUFFIXES:
+        if suffix == destinations.AUSPICE_SUFFIX:
+            text, notes = auspice_text(network, edges, nodes)
+        else:
             nodes = _with_annotation_names(nodes)
             text, notes = tree_text(network, edges, nodes, suffix in destinations.NEXUS_SUFFIXES)
-            stream.write(text.encode())
-            return notes
-        (write_gexf if suffix == ".gexf" else write_graphml)(stream, network, edges, nodes)
-    return []
+        stream.write(text.encode())
+    return notes
 
 
 def _attributes(
@@ -108,11 +108,11 @@ def _attributes(
 
 
 def _with_annotation_names(nodes: pl.DataFrame) -> pl.DataFrame:
-    """In a tree, a name is one word, and a user's attribute must not pass for the node's date."""
+    """In a tree, a name is one word, and no attribute may pass for a date or a branch's weight."""
     names: list[str] = []
     for column in nodes.columns:
         name = re.sub(r"\W+", "_", column)
-        while name in names or name.lower() in ("", "date", "num_date", "height"):
+        while name in names or name.lower() in ("", "date", "num_date", "height", "weight"):
             name += "_"
         names.append(name)
     return nodes.rename(dict(zip(nodes.columns, names, strict=True)))

@@ -8,10 +8,13 @@ import polars as pl
 from graphage.arrays import Floats, Ints
 from graphage.components import components
 from graphage.errors import InputError
+from graphage.io.documents import listed
 from graphage.io.labels import distinct_text
 from graphage.io.times import time_name, time_series
 from graphage.moments import wait_units
-from graphage.network import Network
+from graphage.network import Network, counted
+
+_ENDS_ANNOTATION = r'["\[\]=\p{Cc}]'  # in some programs, even inside quotes
 
 
 def require_tree(network: Network) -> None:
@@ -73,6 +76,12 @@ class HungTree:
         """Whether the ``dates`` are times."""
         return self.key.startswith("time")
 
+    def left_out(self, network: Network) -> list[str]:
+        """A note on any nodes that are in no tree."""
+        if not len(labels := np.delete(network.labels, self.order).tolist()):
+            return []
+        return [f"The trees lack {counted(len(labels), 'node')} with no edge: {listed(labels, 5)}."]
+
     def interval(self, network: Network) -> list[Floats]:
         """The earliest and the latest of each node's date, which are the date if not given."""
         assert self.dates is not None
@@ -102,6 +111,11 @@ def tree_text(
     elif network.lengths is not None:
         lengths, note = network.lengths[hung.above], "Branch lengths are those of the input."
     lengths[is_root] = np.nan
+    notes = [note, *hung.left_out(network)]
+    for name, cells in columns.items():
+        if cells.dtype == pl.String and cells.str.contains(_ENDS_ANNOTATION).any():
+            columns[name] = cells.str.replace_all(_ENDS_ANNOTATION, "_")
+            notes.append(f"In {name}, characters that would break an annotation became _.")
     if hung.dates is not None and hung.is_timed:
         columns[hung.key] = time_series(hung.dates, network.time_unit)
     if "time" in columns:
@@ -113,13 +127,13 @@ def tree_text(
         # Without the mark, three children at the top would mean an unrooted tree.
         top_counts = np.bincount(parent[~is_root], minlength=len(parent))[order[is_root[order]]]
         marks = ["[&R] " if count == 3 else "" for count in top_counts]
-        return "".join(f"{mark}{tree};\n" for mark, tree in zip(marks, trees, strict=True)), [note]
+        return "".join(f"{mark}{tree};\n" for mark, tree in zip(marks, trees, strict=True)), notes
     taxa = "\n    ".join(names.gather(tips))
     statements = "".join(f"  tree tree{n} = [&R] {tree};\n" for n, tree in enumerate(trees, 1))
     return (
         f"#NEXUS\nbegin taxa;\n  dimensions ntax={len(tips)};\n  taxlabels\n    {taxa}\n  ;\nend;\n"
         f"begin trees;\n{statements}end;\n"
-    ), [note]
+    ), notes
 
 
 def as_numbers(column: pl.Series, network: Network) -> Floats:
@@ -134,7 +148,7 @@ def _height_intervals(network: Network, tree: HungTree) -> pl.Series:
     """The intervals as FigTree draws them: back from the last node, in the branches' unit."""
     if tree.dates is None or not tree.is_timed:
         return pl.Series([None], dtype=pl.String)
-    last, per_unit = tree.dates[tree.order].max(), wait_units(network.time_unit)[0]
+    last, per_unit = np.nanmax(tree.dates[tree.order]), wait_units(network.time_unit)[0]
     least, most = (
         pl.Series((last - end) / per_unit).fill_nan(None) for end in tree.interval(network)[::-1]
     )
@@ -161,7 +175,9 @@ def _walk(network: Network, nodes: pl.DataFrame, dates: Floats | None) -> tuple[
         (has_parent, age, -np.asarray(chance), has_parent & network.directed, ~is_known)
     )
     roots = best_first[np.unique(component[best_first], return_index=True)[1]]
-    roots = roots[np.isin(roots, edges)]
+    # A lone introduction is a tree too. It goes last, so that the file opens with a bracket.
+    has_edge = np.isin(roots, edges)
+    lone, roots = roots[~has_edge & is_known[roots]], roots[has_edge]
     links = np.vstack([edges, np.column_stack([np.full(len(roots), n_nodes), roots])])
     graph = coo_array((np.ones(len(links), bool), links.T), (n_nodes + 1, n_nodes + 1))
     order, parent = csgraph.breadth_first_order(graph.tocsr(), n_nodes, directed=False)
@@ -169,7 +185,7 @@ def _walk(network: Network, nodes: pl.DataFrame, dates: Floats | None) -> tuple[
     above = np.zeros(n_nodes, np.int64)
     child = np.where(parent[edges[:, 1]] == edges[:, 0], edges[:, 1], edges[:, 0])
     above[child] = np.arange(len(edges))
-    return order[1:], parent, above
+    return np.r_[order[1:], lone], parent, above
 
 
 def _quoted(names: pl.Series) -> pl.Series:
@@ -184,11 +200,12 @@ def _quoted(names: pl.Series) -> pl.Series:
 def _node_texts(
     names: pl.Series, columns: dict[str, pl.Series], intervals: pl.Series, lengths: Floats
 ) -> list[str]:
-    annotations = [
-        pl.lit(f"{name}=" + cells.cast(pl.String).str.replace(" ", "T"))
-        for name, cells in columns.items()
-        if cells.dtype.is_numeric() or cells.dtype.is_temporal()
-    ]
+    def spelled(cells: pl.Series) -> pl.Series:
+        if cells.dtype == pl.String:
+            return '"' + cells + '"'
+        return cells.cast(pl.String).str.replace(" ", "T")
+
+    annotations = [pl.lit(f"{name}=" + spelled(cells)) for name, cells in columns.items()]
     joined = pl.concat_str([*annotations, pl.lit(intervals)], separator=",", ignore_nulls=True)
     comment = pl.when(joined != "").then("[&" + joined + "]")
     length = ":" + pl.Series(lengths).fill_nan(None).cast(pl.String)
