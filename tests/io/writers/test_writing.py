@@ -344,7 +344,7 @@ def test_an_age_keeps_its_interval_in_trees(tmp_path):
     assert node["node_attrs"]["num_date"]["confidence"] == pytest.approx([-high, -low])
 
 
-@pytest.mark.parametrize("suffix", [".nwk", ".nex", ".auspice.json", ".gexf", ".graphml"])
+@pytest.mark.parametrize("suffix", [".nwk", ".auspice.json", ".gexf", ".graphml"])
 def test_an_outbreak_reads_back_with_every_case_and_date(read, tmp_path, suffix):
     rows = ["1,,01", "2,,02", "3,2,09", "4,2,11", "5,2,12", "6,,20", "7,6,28", "a b,,25"]
     network = read(
@@ -357,7 +357,7 @@ def test_an_outbreak_reads_back_with_every_case_and_date(read, tmp_path, suffix)
     assert graphage.date(back).nodes["time"].count() == 8
 
 
-@pytest.mark.parametrize("suffix", [".nwk", ".auspice.json"])
+@pytest.mark.parametrize("suffix", [".nwk", ".nex", ".auspice.json"])
 def test_a_node_that_no_tree_holds_is_named(tmp_path, suffix):
     network = Network([[0, 1]], ["a", "b", "c"], [5], directed=True)
     assert "1 node with no edge: 'c'" in write_network(network, tmp_path / f"t{suffix}")[-1]
@@ -373,7 +373,7 @@ def test_a_tree_keeps_text_and_both_kinds_of_weight(tmp_path, name, format):
     )
     assert "In ward" in write_network(network, tmp_path / name)[-1]
     text, back = (tmp_path / name).read_text(), graphage.read(tmp_path / name)
-    assert 'ward="St Mary\'s, 2; (b)"' in text
+    assert 'ward="St Mary\'s, 2_ _b_"' in text
     assert "b[&weight=3,weight_=90]" in text
     assert (pairs(back), back.times) == (pairs(network), None)
     assert Phylo.read(tmp_path / name, format).count_terminals() == 2
@@ -386,3 +386,13 @@ def test_nodes_dates_at_odds_with_the_edges_are_set_aside(date):
     network = graphage.read(graph)
     assert (network.node_times, network.times.tolist()) == (None, [5])
     assert "dates were not used" in network.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "format", "count"), [("t.nwk", "newick", 3), ("t.nex", "nexus", 2)]
+)
+def test_a_forest_is_read_whole_here_and_by_biopython(tmp_path, name, format, count):
+    forest = Network([[1, 2], [3, 4]], list("abcde"), [1, 2], directed=True, roots=[0, 1, 3])
+    write_network(forest, tmp_path / name)
+    assert pairs(graphage.read(tmp_path / name)) == pairs(forest)
+    assert len(list(Phylo.parse(tmp_path / name, format))) == count

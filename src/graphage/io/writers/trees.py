@@ -1,6 +1,6 @@
 """Dated trees as Newick or Nexus, written without recursion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ from graphage.io.times import time_name, time_series
 from graphage.moments import wait_units
 from graphage.network import Network, counted
 
-_ENDS_ANNOTATION = r'["\[\]=\p{Cc}]'  # in some programs, even inside quotes
+_ENDS_ANNOTATION = r'["\[\]();=\p{Cc}]'  # in some programs, even inside quotes
 
 
 def require_tree(network: Network) -> None:
@@ -102,6 +102,8 @@ def tree_text(
     the network's own lengths.
     """
     hung = HungTree.of(network, edges, nodes)
+    if nexus:  # Biopython cannot read such a file if one of its trees has no branch
+        hung = replace(hung, order=hung.order[np.isin(hung.order, network.edges)])
     order, parent, columns, is_root = hung.order, hung.parent, dict(hung.columns), hung.parent < 0
     lengths, note = np.full(network.n_nodes, np.nan), "The tree has no branch lengths."
     if hung.dates is not None:
