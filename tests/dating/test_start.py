@@ -122,6 +122,12 @@ def test_row_order_does_not_say_which_repeat_was_in_the_start():
     assert covered.mean() == pytest.approx(0.9, abs=0.03)
 
 
+def test_repeats_share_the_start_beside_attributes_too():
+    edges, groups = parse("0-1 1-2 0-1 2-3 0-1"), {node: {"group": node % 2} for node in range(4)}
+    history = graphage.date(edges, start=edges[:1], node_data=groups, method="pretrained")
+    assert np.ptp(history.rank[::2]) == pytest.approx(0)
+
+
 def test_leaves_of_one_node_do_not_share_a_place_in_the_start():
     edges = parse("0-1 0-2 0-3")
     assert graphage.date(edges, start=edges[1:2]).rank == pytest.approx([1.5, 0, 1.5], abs=0.01)

@@ -164,9 +164,18 @@ class Evidence:
     def marks(self) -> Ints | None:
         """A number for each edge, which differs where the evidence beyond the shape does."""
         graph, network = self.graph, self.network
-        if any(each is not None for each in (self.lengths, network.weights, network.node_data)):
+        has_own = any(
+            each is not None for each in (self.lengths, network.weights, network.node_data)
+        )
+        if has_own and (self.start is None or self.lengths is not None):
             return np.arange(graph.n_edges)
         marks = None if self.dates is None else date_marks(self.dates.levels)
+        if has_own:  # repeats that are alike must stay so, since any may be the one in the start
+            ends = graph.edges if self.directed else np.sort(graph.edges)
+            rows = np.column_stack(
+                [each for each in (ends, network.weights, marks) if each is not None]
+            )
+            return np.unique(rows, axis=0, return_inverse=True)[1].ravel()
         if not self.directed:
             return marks
         runs_as_usual = (graph.edges == graph.edges[graph.representative]).any(axis=1)

@@ -45,7 +45,9 @@ def read_node_times(
     options = ReadOptions(time=column, encoding=encoding, date_format=date_format, ages=ages)
     table = join_parts_of_dates(_as_table(source, options), options)
     time = _time_columns(table, options) if len(table.columns) > 1 else TimeColumns()
-    if len(table.columns) <= max(len(time.columns), 1) or not len(table):
+    if not len(table):
+        raise InputError(f"{table.origin} is empty; give a date for some node, or leave it out.")
+    if len(table.columns) <= max(len(time.columns), 1):
         raise InputError(f"{table.origin} needs a column of node names and one of dates.")
     table, nodes, _, strangers = match_rows(table, network, but=time.columns)
     times = time.read(table, options)

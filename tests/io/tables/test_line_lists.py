@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from labelled import node_times, pairs, roots, said
 
+import graphage
 from graphage.io.convert import as_network
 
 HEAD = "case,infector,onset\np1,,1\np2,p1,5\np3,p1,6\n"
@@ -25,6 +26,12 @@ def test_several_possible_infectors(read, rows):
 
 def test_a_possible_infector_may_have_no_row(read):
     assert pairs(read(HEAD + "p4,p2;p77,9\n"))[2:] == [("p2", "p4"), ("p77", "p4")]
+
+
+def test_cases_that_name_each_other_are_named(tmp_path):
+    (tmp_path / "cases.csv").write_text("case,infector\nA,B\nB,A\nC,A\nD,\nE,D\n")
+    (note,) = (note for note in graphage.read(tmp_path / "cases.csv").notes if "circle" in note)
+    assert {name for name in "ABCDE" if f"'{name}'" in note} == {"A", "B"}
 
 
 def test_a_name_with_a_comma_is_one_person(read):

@@ -248,5 +248,15 @@ def _roots(network: Network, notes: list[str]) -> Ints:
     note = f"Each row is a node and its source, which gives {counted(len(roots), 'root')}."
     if unrooted := count - len(roots):
         note += f" No single root was found for {counted(unrooted, 'component')}."
+    if len(names := _in_circles(network) if firsts.min() == 0 else []):
+        note += f" These descend from each other in a circle, so check them: {listed(names, 5)}."
     notes.append(note)
     return roots
+
+
+def _in_circles(network: Network) -> list[str]:
+    from scipy.sparse import coo_array, csgraph
+
+    links = coo_array((np.ones(network.n_edges), network.edges.T), (network.n_nodes,) * 2)
+    circle = csgraph.connected_components(links, connection="strong")[1]
+    return network.labels[np.bincount(circle)[circle] > 1].tolist()
