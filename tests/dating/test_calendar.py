@@ -434,3 +434,25 @@ def test_the_pictures_hold_every_case_and_tip(cases, exact):
     assert points[:, 0] - 100 * points[:, 1] == pytest.approx(1990)
     with pytest.raises(InputError, match="No branch lengths"):
         cases.plot("root_to_tip", ax=Figure().add_subplot())
+
+
+def test_onsets_dated_to_months_alone_raise_no_warning():
+    history = graphage.date(
+        [(0, 1), (1, 2), (1, 3)], root=0, node_times={0: "2020-01", 2: "2020-03"}
+    )
+    assert history.method == "calendar"
+
+
+def test_a_range_can_show_an_onset_to_be_a_slip():
+    edges = [tuple(pair) for pair in ["AB", "BC", "CD", "BE", "EF", "CG"]]
+    onsets = {"A": 0, "B": 5, "C": 10, "D": 16, "E": 376, "F": (16, 20)}
+    history = graphage.date(edges, root="A", node_times=onsets)
+    assert history.outliers == ["E"]
+    assert history.parameters["serial_interval_mean"] < 10
+
+
+def test_no_wait_that_suits_a_given_serial_interval_is_set_aside():
+    edges = [tuple(pair) for pair in ["AB", "AC", "BD", "BE", "CF", "CG", "CH"]]
+    onsets = dict(zip("ABCDEFG", [0, 60, 65, 63, 64, 68, 68], strict=True))
+    assert graphage.date(edges, root="A", node_times=onsets).outliers == ["A"]
+    assert not graphage.date(edges, root="A", node_times=onsets, serial_interval=(20, 20)).outliers

@@ -131,3 +131,9 @@ def test_repeats_share_the_start_beside_attributes_too():
 def test_leaves_of_one_node_do_not_share_a_place_in_the_start():
     edges = parse("0-1 0-2 0-3")
     assert graphage.date(edges, start=edges[1:2]).rank == pytest.approx([1.5, 0, 1.5], abs=0.01)
+
+
+def test_a_reversed_edge_is_no_copy_of_a_starting_one():
+    edges = parse("0-1 1-2 1-0 2-3")
+    history = graphage.date(edges, start=edges[:2], directed=True, method="mcmc")
+    assert history.rank[:2].tolist() == [0.5, 0.5]

@@ -75,6 +75,11 @@ def test_ids_that_overlap_in_one_snapshot_are_two_kinds_in_all(join):
     assert pairs(network) == [("item 7", "user 1"), ("user 7", "item 1")]
 
 
+def test_ids_that_overlap_only_across_snapshots_are_two_kinds_too(join):
+    assert join("user,item\n1,3\n2,4\n", "user,item\n2,4\n3,5\n").n_nodes == 6
+    assert join("from,to\n1,3\n2,4\n", "from,to\n2,4\n3,5\n").n_nodes == 5
+
+
 def test_an_edge_has_the_last_weight_that_a_snapshot_gives(join):
     network = join("from,to,count\na,b,2\nb,c,3\n", "from,to,count\na,b,5\n", "from,to\na,b\nc,d\n")
     assert network.weights.tolist() == [5, 3, 1]

@@ -122,7 +122,9 @@ class Evidence:
             KnownDates.of(network, graph, younger_ends),
             None if graph.n_closures else _usable_lengths(network.lengths),
             orientation,
-            AttachmentModel(*terms, None) if start is None else AttachmentAfterStart(*terms, start),
+            AttachmentModel(*terms, None)
+            if start is None
+            else AttachmentAfterStart(*terms, start, network.directed),
             directed_model,
             PretrainedModel(
                 hinted, directed, network.weights, forecast_rng, _sibling(settings.like)

@@ -45,7 +45,8 @@ def select(evidence: Evidence, rng: np.random.Generator) -> Dating:
         or isinstance(dating.posterior, AfterStart)
     ):
         return dating
-    posterior, timeline = AfterStart(dating.posterior, evidence.start), dating.timeline
+    posterior = AfterStart(dating.posterior, evidence.start, evidence.network.directed)
+    timeline = dating.timeline
     if isinstance(timeline, Timeline):
         timeline = replace(timeline, posterior=posterior)
     return replace(dating, posterior=posterior, timeline=timeline)
@@ -64,7 +65,8 @@ def _choose(evidence: Evidence, rng: np.random.Generator) -> Dating:
         prior = _by_attachment(evidence.without_dates(), rng)
     else:
         prior = _without_dates(evidence.without_dates(), rng)
-    counts = evidence.network.weights
+    # A node that brings all its edges at once is not dated by the count of one.
+    counts = evidence.network.weights if evidence.orientation is None else None
     if name == "auto" and counts is not None and prior.certainty.expected_correlation:
         prior = with_counts(prior, counts)
     if dates is None:
@@ -74,7 +76,7 @@ def _choose(evidence: Evidence, rng: np.random.Generator) -> Dating:
         return _with_dates(placement, rng)
     if name == "pretrained":
         return replace(_without_a_model(placement, rng), method=name)
-    is_within_reach = name in ("mcmc", "directed") or not dates.overlap
+    is_within_reach = _can_mix(evidence) if name in ("mcmc", "directed") else not dates.overlap
     if METHODS[name].conditions and is_within_reach and not evidence.has_loose_node_dates:
         return placement.timed(METHODS[name].run(evidence, rng))
     return placement.in_order()
@@ -221,6 +223,12 @@ def _without_a_model(placement: Placement, rng: np.random.Generator) -> Dating:
     return given_dates(placement)
 
 
+def _can_mix(evidence: Evidence) -> bool:
+    """An edge with a long range passes the finer dates in it one by one, in every chain alike."""
+    assert evidence.dates is not None
+    return evidence.graph.n_edges <= _TINY or not evidence.dates.overlap
+
+
 def _conditioned(placement: Placement, rng: np.random.Generator) -> Dating | None:
     """The model's posterior given the dates, if that is within reach."""
     evidence = placement.evidence
@@ -232,7 +240,7 @@ def _conditioned(placement: Placement, rng: np.random.Generator) -> Dating | Non
         if placement.dates.overlap:
             return None
         return placement.timed(METHODS["acyclic"].run(evidence, rng))
-    if evidence.graph.n_edges > _LARGEST_CONDITIONED:
+    if evidence.graph.n_edges > _LARGEST_CONDITIONED or not _can_mix(evidence):
         return None
     dating = METHODS["directed" if placement.prior.method == "directed" else "mcmc"].run(
         evidence, rng

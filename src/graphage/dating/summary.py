@@ -91,7 +91,8 @@ def _far_dates(network: Network, dates: KnownDates) -> list[str]:
     """Name the dates that lie far out: by their nodes, unless more edges have such."""
     from graphage.io.times import describe_time
 
-    nodes, rows = (np.flatnonzero(dates.lie_far_out(each)) for each in (dates.nodes, dates.edges))
+    nodes = np.flatnonzero(dates.lie_far_out(dates.node_bounds))
+    rows = np.flatnonzero(dates.lie_far_out(dates.bounds))
     times, ends = dates.nodes[nodes], dates.graph.node_ids[nodes, None]
     if len(rows) > len(nodes):
         times, ends = dates.edges[rows], network.edges[rows]

@@ -71,7 +71,7 @@ def join_snapshots(
     """
     keys, taken, unit = _in_order(snapshots, date_format, ages)
     networks = [read(snapshots[key], names_kinds=False) for key in keys]
-    if any(map(_names_kinds, networks)):
+    if any(map(_names_kinds, networks)) or _sides_meet_only_across(networks):
         networks = [
             network if _names_kinds(network) else read(snapshots[key], names_kinds=True)
             for key, network in zip(keys, networks, strict=True)
@@ -127,6 +127,13 @@ def join_snapshots(
 
 def _names_kinds(network: Network) -> bool:
     return any(note.startswith(TWO_KINDS) for note in network.notes)
+
+
+def _sides_meet_only_across(networks: list[Network]) -> bool:
+    """Whether some label is a source in one and a target in another, but never both in one."""
+    if any(np.isin(*network.edges.T).any() for network in networks):
+        return False
+    return bool(np.isin(*_all_edges(networks)[0].T).any())
 
 
 def _one_way(network: Network) -> Network:

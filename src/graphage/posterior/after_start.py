@@ -40,10 +40,13 @@ class AfterStart(Posterior):
     of a pair that nothing else tells apart are equally likely to be the ones in the start.
     """
 
-    def __init__(self, source: Posterior, start: Flags) -> None:
+    def __init__(self, source: Posterior, start: Flags, directed: bool) -> None:
         graph = source.graph
         # Leaves of one node are no copies: their labels say which were in the start.
-        pairs = np.sort(graph.edges).astype(np.int64) @ [graph.n_nodes, 1]
+        pairs = (graph.edges if directed else np.sort(graph.edges)).astype(np.int64) @ [
+            graph.n_nodes,
+            1,
+        ]
         self.graph = marked(graph, np.isin(pairs, pairs[start]))
         self._source, self._start, self.diagnostics = source, start, source.diagnostics
         self._n_given = int(start.sum())

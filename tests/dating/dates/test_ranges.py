@@ -169,3 +169,27 @@ def test_lone_ranges_give_wide_intervals_to_edges_and_their_nodes():
     assert history.time_low == pytest.approx([0.5, 20.5, 42.5])
     assert history.time_high == pytest.approx([9.5, 29.5, 87.5])
     assert (history.nodes["time_high"] - history.nodes["time_low"]).min() > 8
+
+
+def test_a_range_that_says_nothing_does_no_harm_among_exact_dates():
+    edges = graphage.simulate(graphage.Attachment(0.5, 0.7), edges=200, seed=0).edges
+    times = np.arange(200.0)
+    ranges = np.c_[times, times]
+    ranges[5::10] = 0, 199
+    for method in "auto", "mcmc":
+        history = graphage.date(edges, times=ranges, method=method)
+        assert np.mean(((history.time_low <= times) & (times <= history.time_high))[5::10]) >= 0.75
+        assert "Far from all" not in history.summary()
+
+
+def test_a_range_is_spread_over_the_time_that_relatives_leave():
+    path = [(0, 1), (1, 2), (2, 3), (3, 4)]
+    history = graphage.date(path, root=0, times=[(2, 2), (1, 365), (20, 20), (22, 22)])
+    assert 2 <= history.time_low[1] < 5 < history.time[1] < 15 < history.time_high[1] <= 20
+
+
+def test_a_long_range_that_reaches_the_other_dates_is_not_far_out():
+    star = [(0, leaf) for leaf in range(1, 11)]
+    ranges = [(year, year) for year in range(1996, 2005)]
+    for last, is_far in ((1800, 2003), False), ((0, np.inf), False), ((1800, 1801), True):
+        assert ("Far from all" in graphage.date(star, times=[*ranges, last]).summary()) == is_far

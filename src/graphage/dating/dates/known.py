@@ -96,22 +96,26 @@ class KnownDates:
     @property
     def firm(self) -> tuple[Ints, Floats]:
         """The ``rows`` and ``shares`` to learn from: those neither vague nor far out."""
-        is_firm = ~(self.is_vague | self.lie_far_out(self.edges[self.rows]))
+        is_firm = ~(self.is_vague | self.lie_far_out(self.bounds[self.rows]))
         return self.rows[is_firm], self.shares[is_firm]
 
     @cached_property
     def usual_span(self) -> tuple[float, float]:
         """The times beyond which a few dates lie far out from the rest; infinite if none does.
 
-        The dates are those of the edges, or of the nodes if they are more.
+        The dates are those of the edges, or of the nodes if they are more. A range counts by its
+        end that is nearer to the rest.
         """
-        of_nodes = self.nodes[~np.isnan(self.nodes)]
-        times = np.sort(of_nodes) if len(of_nodes) > self.count else self.edges[self.rows]
+        of_nodes = np.flatnonzero(~np.isnan(self.nodes))
+        times, bounds = self.edges[self.rows], self.bounds[self.rows]
+        if len(of_nodes) > self.count:
+            times, bounds = self.nodes[of_nodes], self.node_bounds[of_nodes]
+        times = np.sort(np.clip(np.median(times) if len(times) else 0, *bounds.T))
         return -_far_gap(-times[::-1]), _far_gap(times)
 
-    def lie_far_out(self, times: Floats) -> Flags:
-        """Which times are outside the ``usual_span``. NaN is not."""
-        return (times < self.usual_span[0]) | (times > self.usual_span[1])
+    def lie_far_out(self, bounds: Floats) -> Flags:
+        """Which ranges are wholly outside the ``usual_span``. NaN is not."""
+        return (bounds[:, -1] < self.usual_span[0]) | (bounds[:, 0] > self.usual_span[1])
 
     @cached_property
     def position(self) -> Ints:

@@ -39,6 +39,13 @@ class Times(NamedTuple):
         low = np.where(is_missed, earliest, np.fmax(self.low, earliest))
         return Times(time, low, np.where(is_missed, latest, np.fmin(self.high, latest)))
 
+    def squeezed(self, bounds: Floats, floor: Floats, ceiling: Floats) -> "Times":
+        """Scale into the part of its range that relatives leave, each time that lies outside it."""
+        (earliest, latest), (first, last) = bounds.T, bounds.T.clip(floor, ceiling)
+        is_outside = (self.time < floor) | (self.time > ceiling)
+        scaled = first + (np.array(self) - earliest) * (last - first) / (latest - earliest)
+        return Times(*np.where(is_outside, scaled, self))
+
 
 @dataclass(eq=False, repr=False)
 class Timeline:
@@ -60,7 +67,7 @@ class Timeline:
     is_of_nodes: bool = False
 
     def _without_far_dates(self) -> "Timeline":
-        is_usual = ~self.dates.lie_far_out(self.times)
+        is_usual = ~self.dates.lie_far_out(self.times[:, None])
         if is_usual.all() or not is_usual.any():
             return self
         return replace(self, ranks=self.ranks[is_usual], times=self.times[is_usual])
@@ -189,7 +196,9 @@ class Timeline:
         time, low, high = self._convert(self.posterior.edges)
         if (is_ranged := dates.has_closed_range[dates.rows]).any():
             rows = dates.rows[is_ranged]
-            time[rows], low[rows], high[rows] = self._inside_ranges(is_ranged)
+            inside = self._inside_ranges(is_ranged)
+            inside = inside.squeezed(dates.bounds[rows], floor[rows], ceiling[rows])
+            time[rows], low[rows], high[rows] = inside
         # However soon it came, an edge with an open range has no bound on that side.
         for side, end in enumerate((low, high)):
             is_beyond = (2 * side - 1) * (end - self.times[-side]) > 0 if len(self.times) else False

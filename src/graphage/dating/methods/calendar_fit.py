@@ -10,6 +10,8 @@ from graphage.posterior.calendar.outbreaks.screen import weigh_generations
 from graphage.structure.lineage import Lineage
 
 _MANY_DATES = 30
+# Edges. A smaller outbreak may pass for attachment; a larger, thinly dated one mixes too slowly.
+_LARGEST_UNTESTED, _LARGEST_THIN = 300, 5000
 _REGULAR, _ERRATIC = 0.75, 3.0  # a wait's standard deviation over its mean
 
 
@@ -42,6 +44,8 @@ def is_outbreak_or_phylogeny(evidence: Evidence) -> bool:
         return True
     if not (is_line_list and is_rooted and variation < _ERRATIC):
         return False
+    if not (are_sampled and dates.count < dates.n_undated):
+        return True
     # A tree that grew by attachment has such waits too, and its shape says more than a few dates.
-    is_thin_sample = are_sampled and dates.count < dates.n_undated
-    return not is_thin_sample or is_calendar(network.time_unit) or evidence.attachment.is_rejected
+    is_small_list = is_calendar(network.time_unit) and graph.n_edges <= _LARGEST_UNTESTED
+    return is_small_list or (graph.n_edges <= _LARGEST_THIN and evidence.attachment.is_rejected)

@@ -46,7 +46,7 @@ def run(evidence: Evidence, rng: np.random.Generator) -> Dating:
     else:
         posterior = BirthPosterior(graph, 1.0, rng, steps=steps, start=start)
     if start is not None:
-        posterior = AfterStart(posterior, start)
+        posterior = AfterStart(posterior, start, directed=True)
     shown = (
         f"{name} = {value:.3g}"
         for name, value in model.parameters.items()

@@ -37,6 +37,7 @@ class AttachmentModel:
     check_rng: np.random.Generator
     times: Floats | None
     start: Flags | None
+    is_start_directed: bool = False
 
     @property
     def b(self) -> float:
@@ -97,7 +98,7 @@ class AttachmentModel:
         """The answer of one of the model's engines."""
         (gamma, error, source), b = self.kernel, self.b
         if self.start is not None:
-            posterior = AfterStart(posterior, self.start)
+            posterior = AfterStart(posterior, self.start, self.is_start_directed)
         diagnostics = {"gamma_method": source, "gamma_standard_error": error}
         if source != "given" and self.kernel.at_bound:
             source += ", at the end of the range searched"

@@ -57,7 +57,8 @@ def date_outbreak(
 ) -> Draws:
     """Draw the cases' times. ``serial_interval`` is a mean and a standard deviation, if known."""
     resolution = screen.resolution(tree.exact, day)
-    is_mistyped, is_odd = screen.screen(tree, resolution)
+    plausible = serial_interval[0] + 5 * serial_interval[1] if serial_interval else 0.0
+    is_mistyped, is_odd = screen.screen(tree, resolution, plausible)
     tree = tree.without_dates(is_mistyped)
     exact, is_seen = tree.exact, tree.is_sure & ~is_odd[tree.target]
     waits = np.where(is_seen, exact[tree.target] - exact[tree.source], np.nan)

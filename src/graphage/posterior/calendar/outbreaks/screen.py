@@ -24,7 +24,8 @@ class _Pairs(NamedTuple):
     """Each dated ``case`` beside a dated ``relative``, ``gap`` later and ``n_links`` away.
 
     That is the nearest ancestor, or the nearest in time of its possible infectors. Cases with none
-    are set beside a cousin. A pair ``is_direct`` if it is a sure link.
+    are set beside a cousin. With a range, the gap is the least that it allows. A pair
+    ``is_direct`` if it is a sure link between exact dates.
     """
 
     relative: Ints
@@ -32,16 +33,18 @@ class _Pairs(NamedTuple):
     gap: Floats
     n_links: Floats
     is_descent: Flags
+    is_exact: Flags
     is_direct: Flags
 
     @classmethod
     def of(cls, tree: DatedTree) -> "_Pairs":
-        date, depth, parent = tree.exact, tree.depth, tree.parent
+        depth, parent, width = tree.depth, tree.parent, tree.latest - tree.earliest
+        date = np.where(np.isfinite(width), tree.middle, np.nan)
         is_dated, is_sure = ~np.isnan(date), (parent >= 0) & tree.is_sure[tree.link]
         top = tree.top_along(is_sure & ~is_dated[parent])
         case = np.flatnonzero(is_dated & is_sure)
         top, is_descent = top[case], is_sure[top[case]]
-        usual = np.abs(date[case] - np.nanmedian(date))
+        usual = np.abs(date[case] - np.nanmedian(tree.middle))
         relative = np.where(is_descent, parent[top], case[_least_of_each(top, usual)])
         n_links = depth[case] + depth[relative] - 2 * depth[np.where(is_descent, relative, top)]
 
@@ -53,11 +56,13 @@ class _Pairs(NamedTuple):
         best = best[distance[best] >= 0]
 
         relative, case = np.r_[relative, source[best]], np.r_[case, target[best]]
+        gap, slack = date[case] - date[relative], (width[case] + width[relative]) / 2
         columns = (
-            date[case] - date[relative],
+            gap - gap.clip(-slack, slack),
             np.r_[n_links, np.ones(len(best))],
             np.r_[is_descent, np.ones(len(best), np.bool_)],
-            is_sure[case] & (parent[case] == relative),
+            slack == 0,
+            is_sure[case] & (parent[case] == relative) & (slack == 0),
         )
         return cls(*(column[case != relative] for column in (relative, case, *columns)))
 
@@ -66,7 +71,7 @@ class _Pairs(NamedTuple):
         """The waits that were seen, or if those are too few, all the gaps shared among links."""
         if np.count_nonzero(self.gap[self.is_direct]) >= _FEWEST_TO_SCREEN:
             return self.gap[self.is_direct]
-        return np.where(self.is_descent, self.gap, np.abs(self.gap)) / self.n_links
+        return (np.where(self.is_descent, self.gap, np.abs(self.gap)) / self.n_links)[self.is_exact]
 
 
 def _least_of_each(group: Ints, cost: Floats) -> Ints:
@@ -86,13 +91,16 @@ def resolution(dates: Floats, day: float) -> float:
     return step if np.abs(steps - steps.round()).max(initial=0) < 1e-3 else 0.0
 
 
-def screen(tree: DatedTree, step: float = 0.0) -> Screen:
-    """Find the dates at odds with the rest. ``step`` is their resolution."""
-    wrong_date = _mistyped(tree)
-    return Screen(wrong_date, _after_odd_waits(tree.without_dates(wrong_date), step))
+def screen(tree: DatedTree, step: float = 0.0, plausible: float = 0.0) -> Screen:
+    """Find the dates at odds with the rest. ``step`` is their resolution.
+
+    No wait from 0 up to ``plausible`` is at odds.
+    """
+    wrong_date = _mistyped(tree, plausible)
+    return Screen(wrong_date, _after_odd_waits(tree.without_dates(wrong_date), step, plausible))
 
 
-def _mistyped(tree: DatedTree) -> Flags:
+def _mistyped(tree: DatedTree, plausible: float) -> Flags:
     """The dates that lie far from those of all their nearest relatives, as a wrong year does.
 
     One long wait alone may be true, so it takes one that runs backwards, or two from a first case.
@@ -102,22 +110,22 @@ def _mistyped(tree: DatedTree) -> Flags:
         return np.zeros(tree.n_nodes, np.bool_)
     limit = _FAR * np.quantile(np.abs(waits[waits != 0]), 0.5, method="lower")
     is_backwards = pairs.gap < -limit * np.where(pairs.is_descent, 1, pairs.n_links)
-    is_far = is_backwards | (pairs.gap > limit * np.sqrt(pairs.n_links))
+    forwards = pairs.gap / max(limit, plausible) / np.sqrt(pairs.n_links)
     ends = np.c_[pairs.relative, pairs.case]
-    n_pairs, n_far, n_backwards = (
+    n_pairs, n_far, n_very_far, n_backwards = (
         np.bincount(ends[rows].ravel(), minlength=tree.n_nodes)
-        for rows in (slice(None), is_far, is_backwards)
+        for rows in (slice(None), is_backwards | (forwards > 1), forwards > 2, is_backwards)
     )
     is_first = np.bincount(pairs.case, minlength=tree.n_nodes) == 0
-    is_suspect = (n_far == n_pairs) & ((n_backwards > 0) | (is_first & (n_far > 1)))
+    is_suspect = (n_far == n_pairs) & ((n_backwards > 0) | (is_first & (n_very_far > 1)))
     # Of two suspects that accuse each other, the one nearer to the other dates is cleared.
     both = ends[is_suspect[ends].all(axis=1)]
-    one, other = np.abs(tree.exact[both] - np.nanmedian(tree.exact)).T
+    one, other = np.abs(tree.middle[both] - np.nanmedian(tree.middle)).T
     is_suspect[np.where(one < other, *both.T)] = False
     return is_suspect
 
 
-def _after_odd_waits(tree: DatedTree, step: float) -> Flags:
+def _after_odd_waits(tree: DatedTree, step: float, plausible: float) -> Flags:
     """The cases whose waits are far from the rest, even for a long-tailed law."""
     pairs, is_odd = _Pairs.of(tree), np.zeros(tree.n_nodes, np.bool_)
     known = pairs.usual_waits
@@ -132,7 +140,8 @@ def _after_odd_waits(tree: DatedTree, step: float) -> Flags:
     # Where the wait itself is not known, no link can be cut, so only a last date can be set aside.
     is_last = tree.lineage.sum_below(tree.is_dated * 1.0)[pairs.case] == 1
     is_odd[pairs.case] = np.where(pairs.is_direct, np.abs(miss), miss * is_last) > _AT_ODDS
-    return is_odd
+    is_odd[pairs.case[(pairs.gap >= 0) & (pairs.gap < plausible)]] = False
+    return is_odd & ~np.isnan(tree.exact)
 
 
 def rule_out(waits: Floats, mean: float, sd: float) -> bool:
