@@ -185,7 +185,7 @@ def test_a_range_that_says_nothing_does_no_harm_among_exact_dates():
 def test_a_range_is_spread_over_the_time_that_relatives_leave():
     path = [(0, 1), (1, 2), (2, 3), (3, 4)]
     history = graphage.date(path, root=0, times=[(2, 2), (1, 365), (20, 20), (22, 22)])
-    assert 2 <= history.time_low[1] < 5 < history.time[1] < 15 < history.time_high[1] <= 20
+    assert 2 <= history.time_low[1] < 8 < history.time[1] < 15 < history.time_high[1] <= 20
 
 
 def test_a_long_range_that_reaches_the_other_dates_is_not_far_out():

@@ -40,11 +40,10 @@ class Times(NamedTuple):
         return Times(time, low, np.where(is_missed, latest, np.fmin(self.high, latest)))
 
     def squeezed(self, bounds: Floats, floor: Floats, ceiling: Floats) -> "Times":
-        """Scale into the part of its range that relatives leave, each time that lies outside it."""
-        (earliest, latest), (first, last) = bounds.T, bounds.T.clip(floor, ceiling)
-        is_outside = (self.time < floor) | (self.time > ceiling)
-        scaled = first + (np.array(self) - earliest) * (last - first) / (latest - earliest)
-        return Times(*np.where(is_outside, scaled, self))
+        """Where a time lies outside the part of its range that relatives leave, take all that."""
+        first, last = bounds.T.clip(floor, ceiling)
+        evenly = first + np.array([[0.5], [0.05], [0.95]]) * (last - first)
+        return Times(*np.where((self.time < floor) | (self.time > ceiling), evenly, self))
 
 
 @dataclass(eq=False, repr=False)
