@@ -20,7 +20,7 @@ UNCALIBRATED = Calibration(
 
 _MOST_COVERED = 250  # edges of one network
 _RANDOM_DATES, _SUGGESTED = (3, 10, 25), 10
-_MEAN_COVERAGE, _LOW_COVERAGE = 0.9, 0.83  # on average, and on nine networks in ten
+_MEAN_COVERAGE, _LOW_COVERAGE = 0.91, 0.85  # on average, and on nine networks in ten
 _HELD = 0.9  # of the scores, by the range
 
 
