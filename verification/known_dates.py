@@ -98,9 +98,10 @@ def descent_helps(names, n_seeds):
         rngs = np.random.default_rng(FIRST_SEED).spawn(n_seeds)
         table.append(np.mean([tree_scores(TREES[name](rng)) for rng in rngs], axis=0))
         print(f"| {name} | {' | '.join(f'{value:.2f}' for value in table[-1])} |")
-    attachment, ageing, bound, tips, *_ = np.transpose(table)
+    attachment, ageing, bound, tips, covered, *_ = np.transpose(table)
     run.check("mean gain from ageing", np.mean(ageing - attachment), 0, 1)
     run.check("least gain over the earliest tip", np.min(tips - bound), 0, 1)
+    run.check("least coverage with dated tips", np.min(covered), 0.8, 1, 0.05)
 
 
 if __name__ == "__main__":

@@ -436,6 +436,12 @@ def test_the_pictures_hold_every_case_and_tip(cases, exact):
         cases.plot("root_to_tip", ax=Figure().add_subplot())
 
 
+def test_infectors_without_onsets_are_not_put_before_all_the_dates():
+    truth = dated_trees.outbreak(300, np.random.default_rng(0), reproduction=2, sd=7)
+    history = graphage.date(truth.network(truth.tip_dates), method="calendar")
+    assert history.parameters["serial_interval_mean"] == pytest.approx(10, rel=0.35)
+
+
 def test_onsets_dated_to_months_alone_raise_no_warning():
     history = graphage.date(
         [(0, 1), (1, 2), (1, 3)], root=0, node_times={0: "2020-01", 2: "2020-03"}

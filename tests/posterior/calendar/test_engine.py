@@ -159,14 +159,15 @@ def test_the_outbreak_s_chain_agrees_with_a_plain_sampler():
         tree.rescaled(found.origin, found.unit), np.array([0.5]), None, 0.0
     )
     state, kept = np.r_[time, values], []
-    state[7 + outbreak_moves.MISSING] = np.log(3.5 / 8)
+    state[7 + outbreak_moves.MISSING :][:2] = np.log([1.5 / 3, 2.5 / 6])
     free = np.r_[1, 4, 5, 7:14]
     reach = np.r_[0.2, 0.3, 0.4, 0.3, 0.7, 0.8, 1, 2, 4, 1]
 
     def density(state):
         # Summed over how the dates went missing; none can be missing before the dated root.
-        n_late = np.count_nonzero(state[:7] > 0)
-        gap = np.log(1 + special.beta(4 - n_late, 5) / special.beta(4, 5) / 5)
+        n_late = np.array([state[5] > 0, np.count_nonzero(state[[1, 4]] > 0)])
+        odds = special.beta([2, 3] - n_late, [2, 4]) / special.beta([2, 3], [2, 4])
+        gap = np.log(1 + odds.prod() / 5)
         return outbreak_moves.log_posterior(model, state[:7], state[7:]) + gap
 
     current = density(state)

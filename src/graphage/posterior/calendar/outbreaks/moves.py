@@ -3,7 +3,8 @@
 Each case has a negative binomial number of children, of whom only those before the horizon are
 listed. That is why a growing outbreak's waits run short, and why a case with children was early.
 Their mean may also fall with time, as an outbreak is controlled or runs out of people to infect.
-Dates are missing at random, but may also all be missing beyond the first or the last that is known.
+Dates are missing at random, at one rate for infectors and one for the rest. They may also all be
+missing beyond the first or the last that is known.
 """
 
 import math
@@ -31,11 +32,13 @@ from graphage.posterior.calendar.outbreaks.siblings import (
     log_change,
 )
 
-OFFSPRING, DISPERSION, DECLINE, HORIZON, LIKENESS, MISSING, EARLY_GAP, LATE_GAP = range(3, 11)
-"""Places of the parameters after the law's. The first two are logarithms, as is ``MISSING``, the
-chance that a date is missing. ``DECLINE``, if above 0, is what the log of the offspring's mean
-loses between the first date and the last. ``LIKENESS``, if above 0, gives the correlation of
-siblings' waits. A gap is 1 if every date beyond that end is missing."""
+OFFSPRING, DISPERSION, DECLINE, HORIZON, LIKENESS, MISSING = range(3, 9)
+EARLY_GAP, LATE_GAP = 10, 11
+"""Places of the parameters after the law's. The first two are logarithms, as are the two from
+``MISSING``, the chances that a date is missing for a case without children and for one with.
+``DECLINE``, if above 0, is what the log of the offspring's mean loses between the first date and
+the last. ``LIKENESS``, if above 0, gives the correlation of siblings' waits. A gap is 1 if every
+date beyond that end is missing."""
 
 # Moves after those of single parameters: the law with its undated lines, and the undated end.
 _WITH_CENTRE, _WITH_SPREAD, _LATE_STRETCH = range(LIKENESS + 1, LIKENESS + 4)
@@ -83,7 +86,7 @@ class _Terms(NamedTuple):
     horizon: float
     start: float
     end: float
-    missing: float
+    missing: tuple[float, float]
     first: float
     middle: float
 
@@ -98,7 +101,7 @@ def _node_terms(values: Floats, law: Law, first: float, middle: float) -> _Terms
         values[HORIZON],
         first if values[EARLY_GAP] else -math.inf,
         0.0 if values[LATE_GAP] else math.inf,
-        values[MISSING],
+        (values[MISSING], values[MISSING + 1]),
         first,
         middle,
     )
@@ -124,7 +127,9 @@ def _log_node(
         total -= math.log(1e-9 - math.expm1(-terms.dispersion * spread))
     if anchor:  # Student's law with 4 degrees of freedom
         total -= 2.5 * math.log(1 + anchor * (time - terms.middle) ** 2 / 4)
-    return total + (terms.missing if is_undated and terms.start <= time <= terms.end else 0.0)
+    if is_undated and terms.start <= time <= terms.end:
+        total += terms.missing[1] if n_children else terms.missing[0]
+    return total
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -256,22 +261,30 @@ def _draw_gaps(model: Model, time: Floats, values: Floats, rng: np.random.Genera
 
     A chain that ``is_adrift``, with no date, could lie anywhere, so is no sign of a gap.
     """
-    n_undated = n_early = n_late = 0
+    n_dated, n_undated, n_early, n_late = np.zeros((4, 2))
     for node in range(len(time)):
+        kind = int(model.n_children[node] > 0)
         if model.floor[node] == -model.ceiling[node] == -math.inf:
-            n_undated += 1
-            n_early += time[node] < model.first and not model.is_adrift[node]
-            n_late += time[node] > 0 and not model.is_adrift[node]
-    n_dated, total = len(time) - n_undated, -math.inf
+            n_undated[kind] += 1
+            n_early[kind] += time[node] < model.first and not model.is_adrift[node]
+            n_late[kind] += time[node] > 0 and not model.is_adrift[node]
+        else:
+            n_dated[kind] += 1
+    total = -math.inf
     for gaps in range(4):
         early, late = gaps % 2, gaps // 2
-        n_missing = n_undated - early * n_early - late * n_late
-        weight = math.lgamma(n_missing + 1.0) - math.lgamma(n_missing + n_dated + 2.0)
-        weight -= (early + late) * math.log(n_dated + 1.0)
+        weight = -(early + late) * math.log(n_dated[0] + n_dated[1] + 1.0)
+        for kind in range(2):
+            n_missing = n_undated[kind] - early * n_early[kind] - late * n_late[kind]
+            weight += math.lgamma(n_missing + 1.0) - math.lgamma(n_missing + n_dated[kind] + 2.0)
         total = max(total, weight) + math.log1p(math.exp(-abs(total - weight)))
         if rng.random() < math.exp(weight - total):
             values[EARLY_GAP], values[LATE_GAP] = early, late
-            values[MISSING] = math.log((n_missing + 0.5) / (n_missing + n_dated + 1))
+            for kind in range(2):
+                n_missing = n_undated[kind] - early * n_early[kind] - late * n_late[kind]
+                values[MISSING + kind] = math.log(
+                    (n_missing + 0.5) / (n_missing + n_dated[kind] + 1)
+                )
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")

@@ -187,7 +187,7 @@ def _start(
     wait = np.round(time[tree.target] - time[tree.source], 12)
 
     horizon = max(float(time.max()), 0.0) + mean / 2
-    values = np.r_[law, _USUAL[2:], horizon, 0, 0, 0, 0]
+    values = np.r_[law, _USUAL[2:], horizon, np.zeros(5)]
     # At even odds the list was made late enough to hold every case.
     prior_mean, prior_sd = np.r_[law[0], _USUAL, np.log(horizon + 2 * mean), 0], _DOUBTS.copy()
     prior_sd[:3] *= given is None
