@@ -258,7 +258,7 @@ def test_node_times_join_those_that_a_tree_has(read):
     [
         ({"x": 1}, "No name in node_times matches a node: it has 'x'"),
         ({"r": None}, "no usable date"),
-        ({}, "needs a column"),
+        ({}, "node_times is empty"),
         ([1, 2, 3], "a path, a mapping or a frame"),
         (pl.DataFrame({"name": ["r", "r"], "date": [1, 2]}), "'r' has two dates"),
         (pl.DataFrame({"name": ["r"], "onset": [1], "year": [2]}), "which column holds the dates"),
