@@ -10,7 +10,6 @@ import numpy as np
 from harness import Case, command
 
 import graphage
-from graphage.io.writers.export import write_network
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import dated_trees
@@ -34,8 +33,11 @@ def cases(n_edges, seed):
         accuracy=partial(_covered, truth.time, ~truth.is_tip),
     )
     with tempfile.TemporaryDirectory() as folder:
-        write_network(truth.network(truth.tip_dates), Path(folder, "tree.nwk"))
-        yield Case("graphage date, a phylogeny", command("date", Path(folder, "tree.nwk")))
+        tree, dates = Path(folder, "tree.nwk"), Path(folder, "dates.csv")
+        tree.write_text(truth.newick())
+        rows = (f"n{tip},{truth.time[tip]}" for tip in np.flatnonzero(truth.is_tip))
+        dates.write_text("\n".join(["name,date", *rows]))
+        yield Case("graphage date, a phylogeny", command("date", tree, "--node-times", dates))
     truth = dated_trees.outbreak(n_edges + 1, rng)
     is_hidden = rng.random(n_edges + 1) < 0.25
     yield Case(
