@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from multigraphs import count_starts
 
+import graphage
 from graphage.models.attachment import Attachment, grow_to_plan
 from graphage.posterior import lanes
 from graphage.posterior.base import first_ranks
@@ -92,3 +93,10 @@ def test_dense_graphs_under_a_steep_kernel_are_calibrated(roots):
     score = correlation(found.edges.mean, truth)
     assert score > correlation(onion_ranks(graph), truth)
     assert found.expected_correlation == pytest.approx(score, abs=0.015)
+
+
+@pytest.mark.parametrize("b", [0, 0.001])
+def test_nodes_of_thousands_of_edges_keep_the_ranks_centred(b):
+    edges = graphage.simulate(graphage.Attachment(-8, b), edges=10_000, seed=1).edges
+    history = graphage.date(edges, gamma=-8, check=False)
+    assert history.rank.mean() == pytest.approx(5000, rel=0.05)

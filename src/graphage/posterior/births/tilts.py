@@ -25,7 +25,8 @@ def tilts(graph: Graph, gamma: float, start_degree: Ints) -> tuple[Floats, Float
     ``start_degree`` lists the degrees in the network that growth began from, if one is given.
     """
     # With many closures, lines through a steeper fall than this let all ages run off together.
-    gamma = max(gamma, -0.9 * (graph.n_edges / max(graph.n_closures, 1)) ** 2)
+    steepest = min(0.5 + 30 * graph.n_nodes / graph.n_edges, 0.9)
+    gamma = max(gamma, -steepest * (graph.n_edges / max(graph.n_closures, 1)) ** 2)
     kernel = kernel_table(np.arange(graph.degree.max() + 1), gamma)
     gained = 1 - weight_at_start(graph, gamma, start_degree)
     if gamma > 1:
@@ -33,7 +34,8 @@ def tilts(graph: Graph, gamma: float, start_degree: Ints) -> tuple[Floats, Float
         return _condensed_tilts(graph, gamma, kernel, oldest_age)
     n_picks = 2 * graph.n_edges - graph.n_nodes - (start_degree - 1).sum()
     pressure = n_picks / (gained * float(kernel @ np.bincount(graph.degree)))
-    rate = 1 + np.minimum(pressure * kernel[1:], _STIFFEST if gamma < 0 else np.inf)
+    stiffest = max(_STIFFEST, 10 * n_picks / graph.n_nodes)  # always above a usual node's rate
+    rate = 1 + np.minimum(pressure * kernel[1:], stiffest if gamma < 0 else np.inf)
     intercept, slope = _lines(np.cumsum(_terms(np.arange(len(rate)), rate) / rate, axis=1))
     return np.append(0, intercept), np.append(0, slope)
 
