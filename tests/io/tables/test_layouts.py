@@ -239,3 +239,14 @@ def test_workbooks_with_a_clock_or_another_calendar(tmp_path):
 def test_parquet_with_text_stored_as_bytes(tmp_path):
     pl.DataFrame({"from": ["é".encode()], "to": [b"b"]}).write_parquet(tmp_path / "e.parquet")
     assert pairs(graphage.read(tmp_path / "e.parquet")) == [("é", "b")]
+
+
+def test_a_column_n_that_numbers_the_rows_is_no_count(read):
+    rows = [f"{number},a,b{number}" for number in (5, 1, 2, 9, 4, 7, 8, 10)]
+    assert read("\n".join(["N,from,to", *rows])).weights is None
+    assert read("\n".join(["N,from,to", *rows, "1,a,c"])).weights is not None
+
+
+def test_estimates_that_are_read_back_are_named(read):
+    network = read("source,target,rank,time,dated\na,b,0,1,true\nb,c,1,2.5,false\n")
+    assert "marks them as estimates: 1 of the times" in " ".join(network.notes)

@@ -62,6 +62,7 @@ def network_from_table(table: Table, options: ReadOptions, *, text_labels: bool 
     time = find(table, (ends.source, ends.target), options)
     weight, weights = find_weights(table, ends, time.columns, options, notes)
     notes.insert(0, _describe_columns(table, ends, time, weight))
+    notes += time.describe_estimates(table)
     source, target = _labels(table, ends, text_labels, notes)
     is_blank = source.is_null()
     unfilled = _unfilled(table, ends.source, source)

@@ -55,6 +55,18 @@ class TimeColumns:
             return f", with times between {' and '.join(map(table.title, self.columns))}."
         return "; no times were read."
 
+    def describe_estimates(self, table: Table) -> list[str]:
+        """A note if the table is graphage's own output, in which some times were not known."""
+        if self.exact is None or not {"rank", "dated"} <= set(table.header):
+            return []
+        is_known = table.columns[table.header.index("dated")].cast(pl.String).str.to_lowercase()
+        if not (count := int((is_known == "false").sum())):
+            return []
+        return [
+            f"Read as known, though column 'dated' marks them as estimates: {count:,} of the "
+            "times. To date the network again, add new dates to the original file."
+        ]
+
     def read(self, table: Table, options: ReadOptions) -> ParsedTimes | None:
         """Parse the times, if there are any."""
         if not self.columns:

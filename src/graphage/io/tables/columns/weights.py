@@ -78,12 +78,24 @@ def find_weights(
         for at, name in enumerate(table.header):
             is_named = at not in taken and re.fullmatch(pattern, " ".join(words(name)))
             if is_named and (counts := read_counts(table, at, notes)) is not None:
+                if words(name) == ["n"] and _number_the_rows(counts):
+                    notes.append(
+                        f"Took {table.title(at)} for the rows' numbers; if it is how often each "
+                        f"pair met, give --weight {shown(name)}."
+                    )
+                    continue
                 notes.append(
                     f"Took {table.title(at)} for how often each pair met; if it is not, give "
                     "--weight none."
                 )
                 return at, counts
     return None, None
+
+
+def _number_the_rows(values: Floats) -> bool:
+    """Counts that lay so close together would tie. Rows may have been sorted or dropped."""
+    count = len(values)
+    return bool(len(np.unique(values)) == count and np.ptp(values) < count**2 / 6)
 
 
 def read_weights(table: Table, at: int) -> Floats:
