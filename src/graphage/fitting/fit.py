@@ -105,7 +105,7 @@ def fit(
 
     found = fit_attachment(network, method=method, start=in_start, extensions=wanted, seed=seed)
     if network.directed:
-        note = "The direction of the edges was not used."
+        note = "The direction of the edges was not used; --model directed would use it."
     elif model == "auto" and directed is None:
         note = NO_DIRECTION
     else:

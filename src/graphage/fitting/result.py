@@ -200,7 +200,7 @@ class Fit(Viewable, Mechanisms, view="fit"):
             interval = "" if math.isnan(low) else f"{_figure(low)} to {_figure(high)}"
             shown_error = "" if math.isnan(error) else f"{error:.2g}"
             lines.append(
-                f"  {name:12}{_figure(value):>10}{shown_error:>11}  {interval:22}"
+                f"  {name:12}{_figure(value):>10}{shown_error:>11}  {interval:21} "
                 f"{self.meanings[name]}"
             )
         lines += self._all_notes()

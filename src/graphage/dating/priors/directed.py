@@ -7,6 +7,7 @@ import numpy as np
 
 from graphage.arrays import Flags, Floats
 from graphage.fitting.checks.goodness import GoodnessOfFit
+from graphage.fitting.checks.orientation import count_backward
 from graphage.lazy import cached_property
 from graphage.structure.graph import Graph
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 _FEWEST_EDGES = 100  # below this, a test can hardly tell the model from any other
 _LARGEST_DOUBTED, _CLEAR_LOG_ODDS = 5000, 3.5
-_FEW_CLOSURES = 100
+_FEW_CLOSURES, _FEW_CYCLES = 100, 10
 _LARGEST_SAMPLED = 30_000
 _LARGEST_SCREENED = 200_000  # edges; beyond, the test itself costs little more
 
@@ -55,10 +56,15 @@ class DirectedModel:
 
         return check_shape(self.graph, self.fitted, self.rng, self.times, self.start)
 
+    @property
+    def is_testable(self) -> bool:
+        """Whether a test would mean something. Only from a start does the model grow a forest."""
+        may_have_grown = self.graph.n_closures > 0 or self.start is not None
+        return may_have_grown and self.graph.n_edges >= _FEWEST_EDGES
+
     @cached_property
     def fits(self) -> bool:
-        """Whether the model passes a test that means something. It never grows a bare forest."""
-        if self.graph.n_edges < _FEWEST_EDGES or not self.graph.n_closures:
+        if not self.is_testable:
             return False
         from graphage.fitting.directed.shape_check import has_unlikely_pairs
 
@@ -71,12 +77,16 @@ class DirectedModel:
     def vouches_for_direction(self) -> bool:
         """Whether a direction that looks sorted is the model's, which begins with a loop.
 
-        With few closures the model often leaves no directed cycle, just as sorting does.
+        With few closures, or nearly all into one hub, it often leaves no cycle, as sorting does.
         """
         source, target = self.graph.edges.T
-        return (
-            self.graph.n_closures < _FEW_CLOSURES and bool(np.any(source == target)) and self.fits
-        )
+        if not np.any(source == target):
+            return False
+        if self.graph.n_closures >= _FEW_CLOSURES:
+            twin = self.fitted.grow(self.graph.n_edges, self.rng.spawn(1)[0])
+            if count_backward(twin[twin[:, 0] != twin[:, 1]], int(twin.max()) + 1) > _FEW_CYCLES:
+                return False
+        return self.fits
 
     def _is_outdone(self) -> bool:
         from graphage.fitting.directed.degrees import Degrees

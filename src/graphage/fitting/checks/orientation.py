@@ -50,13 +50,13 @@ def _is_nearly_acyclic(orientation: Orientation, rng: np.random.Generator) -> bo
     if orientation.n_repeats > MOST_REPEATS * graph.n_edges or not _has_generations(orientation):
         return False
     pairs = orientation.pairs[~orientation.loose]
-    n_backward = _count_backward(pairs, graph.n_nodes)
+    n_backward = count_backward(pairs, graph.n_nodes)
     if n_backward == 0 and orientation.has_fixed_count:
         return True
     if n_backward > 3 * MOST_BACKWARD * graph.n_edges:
         return False
     shuffled = np.column_stack([pairs[:, 0], rng.permutation(pairs[:, 1])])
-    by_chance = _count_backward(shuffled[shuffled[:, 0] != shuffled[:, 1]], graph.n_nodes)
+    by_chance = count_backward(shuffled[shuffled[:, 0] != shuffled[:, 1]], graph.n_nodes)
     if n_backward > 0.7 * by_chance or by_chance**0.5 - n_backward**0.5 < 3:
         return False
     allowed = min(by_chance / 3, MOST_BACKWARD * graph.n_edges)
@@ -77,7 +77,8 @@ def _has_generations(orientation: Orientation) -> bool:
     return bool(np.any((orientation.n_brought > 0) & (orientation.n_received > 0)))
 
 
-def _count_backward(pairs: Ints, n_nodes: int) -> int:
+def count_backward(pairs: Ints, n_nodes: int) -> int:
+    """About the fewest of these edges, none a loop, that must be cut to leave no directed cycle."""
     younger, older = greedy_positions(pairs, n_nodes)[pairs].T
     return int(np.count_nonzero(younger < older))
 
@@ -97,8 +98,8 @@ def has_arbitrary_direction(graph: Graph, rng: np.random.Generator) -> bool:
     if graph.n_nodes < 5 or not (sent * received).any():
         return False
     if _is_even(graph):
-        return _count_backward(pairs, graph.n_nodes) <= MOST_BACKWARD * len(pairs) + 1
-    if _count_backward(pairs, graph.n_nodes):
+        return count_backward(pairs, graph.n_nodes) <= MOST_BACKWARD * len(pairs) + 1
+    if count_backward(pairs, graph.n_nodes):
         return False
     degree, count = sent + received, int(np.clip(1e6 // len(pairs), 3, 16))
     observed = _asymmetry(sent, degree), _asymmetry(received, degree)

@@ -114,7 +114,7 @@ class DirectedFit(Fit):
             return Uncertainty(self.spreads)
         n_edges = self.network.n_edges
         nodes_per_edge = 1 - self.parameters["beta"] + self.parameters["xi"]
-        fewer = round(_ENOUGH_NODES / nodes_per_edge)
+        fewer = round(_ENOUGH_NODES / nodes_per_edge) if nodes_per_edge > 0 else n_edges
         if fewer < n_edges and self.method != "extremes" and self.start is None:
             scaled = self._bootstrap(fewer)
             # Scaling holds only while the offsets' errors are small beside the offsets.
