@@ -50,7 +50,7 @@ class Subject:
         return KnownDates(self.graph, bounds, np.full((self.graph.n_nodes, 2), np.nan))
 
     def suggested(self, count):
-        return self.forecast.suggest(count, np.zeros(0, int))
+        return self.forecast.suggest(count, np.ones(len(self.share), bool))
 
     def to_refine(self):
         """The name of the refiner that it is for, and a case."""

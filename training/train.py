@@ -37,9 +37,9 @@ parser.add_argument("--scale", type=float, default=1, help="below 1 for a trial 
 
 SIMULATIONS = 11_000  # new ones in each round
 ROUNDS = (22_000, 3e-3), (22_000, 2e-3), *[(70_000, 2e-3)] * 3  # examples drawn, and learning rate
-# Large graphs consult the members in this order. The last is the sharpest on graphs like the
-# simulators', and the first errs least like it.
-KEPT_ROUNDS = 4, 0, 2
+# Large graphs consult the members in this order. The middle round does best alone on real ones,
+# and the first errs least like it.
+KEPT_ROUNDS = 2, 0, 4
 PIECES, DATED_SIMULATIONS, REAL_SHARE = 12, 1000, 0.75
 CASES, CASES_OF_WHOLE = 12, 40  # to scale those from a piece and from a whole network
 PERCEPTRONS = {  # how each is fitted, and in how many steps

@@ -148,7 +148,9 @@ def date(
             said.append(f"Oldest nodes: {', '.join(map(str, labels))}.")
         wanted = history.suggest(suggest).tolist() if suggest else []
     if wanted:
-        said.append("Most worth dating, by row of the output from 0:")
+        said.append(
+            "Most worth dating; add their dates to the input. By row of the output, from 0:"
+        )
     elif suggest:
         said.append("Every edge has an exact date, so there is none to suggest.")
     for row, (source, target) in zip(wanted, network.labels[network.edges[wanted]], strict=True):

@@ -12,11 +12,13 @@ _REJECTED = (
 )
 _UNORIENTED = (
     "This order may be backwards: the edges lie along a clear axis, but nothing shows which end "
-    "of it is the old one. One old node near an end, or two dates far apart, would settle that."
+    "of it is the old one. One old node near an end would settle that, or two dates far apart "
+    "along it (--suggest 2 picks them)."
 )
 _WORTHLESS = "This order may be no better than chance."
 _FEWEST_TO_CHECK = 100  # edges
 _CHANCE = 0.05  # a correlation that is of no use
+_NEAR_CHANCE = 0.15  # an expected one that may turn out so
 
 
 class Basis(StrEnum):
@@ -68,8 +70,16 @@ class Certainty:
         return self.basis is not Basis.NOTHING
 
     @property
+    def rests_on_a_model(self) -> bool:
+        """Whether a model of growth holds, or is assumed to, and has promised a score."""
+        is_model = self.basis in (Basis.CHECKED_MODEL, Basis.ASSUMPTION)
+        return is_model and self.expected_correlation is not None
+
+    @property
     def warning(self) -> str:
-        """The gist of the reason, if it is that the order may be backwards or worthless."""
+        """A short sentence if the order may be backwards or worthless."""
+        if self.expected_correlation is not None and self.expected_correlation < _NEAR_CHANCE:
+            return _WORTHLESS
         found = [text for text in (_UNORIENTED, _WORTHLESS) if text in self.reason]
         return f"{found[0].partition(':')[0].rstrip('.')}." if found else ""
 

@@ -14,7 +14,7 @@ from graphage.dating.methods import OPTIONS
 from graphage.dating.select import select
 from graphage.errors import InputError, require_choice
 from graphage.fitting.start import append_start
-from graphage.io.convert import as_network, load
+from graphage.io.convert import as_network, as_sibling, load
 from graphage.network import Network
 from graphage.structure.orientation import Direction
 
@@ -159,7 +159,7 @@ def date(
         start = as_network(start, directed=network.directed)
         network, in_start = append_start(_noting(network, "starting", start), start)
     if like is not None:
-        like = as_network(like)
+        like = as_sibling(like, directed, ages)
         network = _noting(network, "similar", like)
     settings = Settings(
         method=method,

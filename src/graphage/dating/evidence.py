@@ -143,6 +143,11 @@ class Evidence:
             self.settings.root is None and self.network.roots is None and len(self.graph.roots) > 0
         )
 
+    @property
+    def grew_by_directed_model(self) -> bool:
+        """Whether that model fits. A gamma that the user gives is a choice of the other."""
+        return self.directed and self.settings.gamma is None and self.directed_model.fits
+
     @cached_property
     def has_loose_node_dates(self) -> bool:
         """Whether most dates are of nodes that no one edge is known to have brought."""

@@ -11,6 +11,7 @@ from graphage.arrays import Floats, Ints, read_only
 from graphage.dating import summary, tables
 from graphage.dating.dates.timeline import Times
 from graphage.dating.descent import Descent
+from graphage.dating.pretrained.forecast import evenly
 from graphage.dating.sampled import NODES, TIES, SampledHistories
 from graphage.errors import InputError, require_count
 from graphage.fitting.attachment.snapshot_gamma import estimate_b
@@ -42,9 +43,12 @@ class History(SampledHistories, Viewable, view="history"):
     @property
     def check(self) -> GoodnessOfFit | None:
         """The test of the model of growth, or None if there was none."""
-        if self.method == "dates" and self.evidence.orientation is None:
-            return self.evidence.attachment.check  # the answer did not need it
-        return self.dating.check
+        evidence = self.evidence
+        if self.method != "dates" or evidence.orientation is not None:
+            return self.dating.check
+        # The answer did not need it.
+        is_directed = evidence.settings.check and evidence.grew_by_directed_model
+        return (evidence.directed_model if is_directed else evidence.attachment).check
 
     @property
     def parameters(self) -> dict[str, float]:
@@ -75,6 +79,8 @@ class History(SampledHistories, Viewable, view="history"):
     def diagnostics(self) -> dict[str, Any]:
         """How the engine's run went, and where gamma came from."""
         found = {**self.posterior.diagnostics, **self.dating.diagnostics}
+        if self.gamma is not None:
+            found = self.evidence.attachment.diagnostics | found
         if self.check is not None:
             found["model_p_value"] = self.check.p_value
         return found
@@ -204,17 +210,29 @@ class History(SampledHistories, Viewable, view="history"):
         """The ``count`` nodes that probably came first."""
         return self.nodes.head(require_count("count", count, minimum=0))
 
-    def suggest(self, k: int) -> Ints:
+    def suggest(self, k: int, *, among: Any = None) -> Ints:
         """The row numbers of the ``k`` edges whose dates would help most, the best first.
 
-        None has an exact date yet, so fewer may come back. Raises InputError for a negative ``k``.
+        ``among`` picks the edges that can be looked up, by row numbers or flags. None has an exact
+        date yet, so fewer may come back. Raises InputError for a negative ``k`` or a wrong row.
         """
         count, dates = require_count("k", k, minimum=0), self.evidence.dates
+        is_open = np.zeros(self.network.n_edges, np.bool_)
+        try:
+            is_open[slice(None) if among is None else np.asarray(among)] = True
+        except IndexError as error:
+            raise InputError(f"among must be row numbers or a flag per edge: {error}.") from None
+        if dates is not None:
+            is_open &= dates.bounds[:, 0] != dates.bounds[:, 1]
+        if self.certainty.rests_on_a_model:
+            # Dates then mostly set the scale of time, and any but a fair sample would skew it.
+            rows = self._stream(TIES).permutation(np.flatnonzero(is_open))
+            return evenly(rows[np.argsort(self.rank[rows], kind="stable")], count)
         forecast = self.dating.forecast or self.evidence.pretrained.forecast
         if dates is None or not dates.count:
-            return forecast.suggest(count, np.zeros(0, np.int64))
-        exact = np.flatnonzero(dates.bounds[:, 0] == dates.bounds[:, 1])
-        return forecast.given_ranks(dates.rows, dates.shares).suggest(count, exact)
+            return forecast.suggest(count, is_open)
+        n_exact = int(np.sum(dates.bounds[:, 0] == dates.bounds[:, 1]))
+        return forecast.given_ranks(dates.rows, dates.shares).suggest(count, is_open, n_exact)
 
     @cached_property
     def descent(self) -> Descent | None:
@@ -251,11 +269,14 @@ class History(SampledHistories, Viewable, view="history"):
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the tables, as plain values."""
+        from graphage.fitting.result import json_ready
+
         names = "method gamma b parameters model_fits expected_correlation no_certainty"
         found = {
             name: getattr(self, name)
             for name in [*names.split(), "correlation_range", "diagnostics", "seed"]
         }
+        found["parameters"] = json_ready(self.parameters)
         return found | {"model_check": self.check and self.check.to_dict()}
 
     def write(self, path: "str | os.PathLike[str]") -> list[str]:

@@ -86,16 +86,17 @@ def _without_dates(evidence: Evidence, rng: np.random.Generator) -> Dating:
     settings, model = evidence.settings, evidence.attachment
     if settings.method != "auto":
         return _or_fallback(evidence, METHODS[settings.method].run(evidence, rng), rng)
-    if settings.like is not None:
-        return METHODS["pretrained"].run(evidence, rng)
     if evidence.orientation is not None:
         dating = METHODS["acyclic"].run(evidence, rng)
-        if dating.certainty.has_error_bars or settings.direction != "auto":
+        is_taught = settings.like is None or dating.forecast is not None
+        if (dating.certainty.has_error_bars and is_taught) or settings.direction != "auto":
             return dating
         return replace(METHODS["pretrained"].run(evidence, rng), check=dating.check)
     if evidence.lengths is not None:
         return METHODS["lengths"].run(evidence, rng)
-    if evidence.directed and settings.gamma is None and evidence.directed_model.fits:
+    if settings.like is not None:
+        return METHODS["pretrained"].run(evidence, rng)
+    if evidence.grew_by_directed_model:
         return METHODS["directed"].run(evidence, rng)
     # A gamma that the user gives is a choice of the attachment model.
     if settings.gamma is not None or model.has_one_history:

@@ -22,7 +22,10 @@ def describe(evidence: Evidence, dating: Dating) -> str:
         *dating.answer,
         f"Dated {size} by {METHODS[dating.method].description} ({dating.method}).",
     ]
-    lines += _verdict(dating.certainty, dates is not None and dates.n_undated > 0)
+    order = "true order" + " of all edges, the start's too" * (evidence.start is not None)
+    if dates is not None and dates.n_undated:
+        order = "true order of the undated edges"
+    lines += _verdict(dating.certainty, order)
     lines += advice(evidence, dating)
     lines += [*_without_edges(evidence), *_known_dates(evidence, dating)]
     return "\n".join([*lines, *grounds(evidence, dating), *network.notes])
@@ -66,13 +69,16 @@ def grounds(evidence: Evidence, dating: Dating) -> list[str]:
     if dating.check.model_fits or not dating.certainty.has_error_bars:
         return [*lines, *dating.check.summary().splitlines()]
     model = "attachment" if evidence.orientation is None else "equally likely node orders"
-    return [*lines, f"The model of {model} does not fit this network, and was set aside."]
+    verdict = f"The model of {model} does not fit this network, and was set aside."
+    if evidence.orientation is None and evidence.directed and evidence.directed_model.is_testable:
+        verdict += " So was the directed model."
+    return [*lines, verdict]
 
 
 def _use_of_extras(evidence: Evidence, dating: Dating) -> list[str]:
     """What became of a similar network, and of counts or a named part that were of no use."""
     settings, lines = evidence.settings, []
-    is_learnt = dating.method in ("pretrained", "learned")
+    is_learnt = dating.method in ("pretrained", "learned") or dating.forecast is not None
     if settings.like is not None:
         use = "was not needed"
         if is_learnt:
@@ -82,6 +88,8 @@ def _use_of_extras(evidence: Evidence, dating: Dating) -> list[str]:
     has_no_model = dating.certainty.basis in (Basis.DATES, Basis.OTHER_NETWORKS)
     if evidence.network.weights is not None and not (is_counted or has_no_model):
         lines.append("The counts played no part in this order.")
+    elif evidence.network.weights is not None and dating.method == "pretrained":
+        lines.append("The weights were taken for counts of meetings: the more, the earlier.")
     if settings.dated_part != "auto" and evidence.dates is None:
         lines.append("No dates are known, so dated_part (--dated-part) had no effect.")
     return lines
@@ -109,9 +117,8 @@ def _far_dates(network: Network, dates: KnownDates) -> list[str]:
     ]
 
 
-def _verdict(certainty: Certainty, is_partly_dated: bool) -> list[str]:
+def _verdict(certainty: Certainty, order: str) -> list[str]:
     lines = [certainty.reason] if certainty.reason else []
-    order = "true order of the undated edges" if is_partly_dated else "true order"
     if certainty.correlation_range is not None:
         low, high = certainty.correlation_range
         lines.append(
@@ -120,7 +127,9 @@ def _verdict(certainty: Certainty, is_partly_dated: bool) -> list[str]:
         )
     elif certainty.expected_correlation is not None:
         lines.insert(
-            0, f"Expected correlation with the {order}: {certainty.expected_correlation:.2f}."
+            0,
+            f"Expected correlation with the {order}: {certainty.expected_correlation:.2f}. "
+            f"{certainty.warning}".strip(),
         )
     return lines
 
@@ -134,13 +143,16 @@ def advice(evidence: Evidence, dating: Dating) -> list[str]:
         return ["Dates of tips (--node-times) would help."]
     network, graph = evidence.network, evidence.graph
     has_no_arrow = evidence.orientation is None and not len(graph.roots)
+    lacks_counts = has_no_arrow and graph.n_closures and network.weights is None
+    has_repeats = (
+        np.count_nonzero(graph.representative != np.arange(graph.n_edges)) > graph.n_edges / 20
+    )
     helps = {
         "a few known dates (--suggest 10 picks the edges to look up)": True,
         "the oldest node (--root)": has_no_arrow,
         "the edges' direction, if any (--directed)": has_no_arrow and not network.directed,
-        "how often each pair met (--weight)": has_no_arrow
-        and graph.n_closures
-        and network.weights is None,
+        "how often each pair met (--weight)": lacks_counts and not has_repeats,
+        "dating only each pair's first meeting (--first-contacts)": lacks_counts and has_repeats,
     }
     return [f"What would help: {'; '.join(filter(helps.get, helps))}."]
 

@@ -96,6 +96,11 @@ def as_network(
     return replace(network, directed=directed)
 
 
+def as_sibling(data: Any, directed: bool | None, ages: bool | None) -> Network:
+    """Read a second network as the first was. A Network has been read already."""
+    return data if isinstance(data, Network) else as_network(data, directed=directed, ages=ages)
+
+
 def with_times(
     network: Network, times: Any = None, *, ignore_times: bool = False, ages: bool | None = None
 ) -> Network:

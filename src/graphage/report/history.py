@@ -21,7 +21,6 @@ from graphage.report.text import listed, percent, quoted, shorten_apart, time_wr
 if TYPE_CHECKING:
     from graphage.dating.history import History
 
-_BARELY_BETTER_THAN_A_GUESS = 0.15
 _HEIGHTS = {"time_tree": 5.6, "transmission": 5.6}  # inches, for a row of text at each tip
 
 PLOTS: dict[str, Callable[..., None]] = {
@@ -116,9 +115,6 @@ def _doubt(history: "History") -> str:
     order = "estimated order" if dates is None else "order of the undated edges"
     if not certainty.has_error_bars:
         return f"Nothing here shows that the {order} is better than a guess."
-    promise = certainty.expected_correlation
-    if promise is not None and promise < _BARELY_BETTER_THAN_A_GUESS:
-        return f"The {order} may be no better than a guess."
     return certainty.warning
 
 

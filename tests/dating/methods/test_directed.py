@@ -74,3 +74,22 @@ def test_odd_little_graphs_get_ranks(edges):
 def test_it_needs_a_direction():
     with pytest.raises(InputError, match="--directed"):
         graphage.date([(0, 1), (1, 2), (2, 0)], method="directed")
+
+
+def test_a_direction_without_cycles_is_kept_where_the_model_leaves_none():
+    edges, *_ = grown(DirectedAttachment(0.5, 0.5, 0, 0.01, 50), 1000)
+    assert graphage.date(edges, directed=True).method == "directed"
+
+
+def test_a_fully_dated_graph_is_tested_against_the_model_that_grew_it():
+    edges, truth, _ = grown(MODEL, 1000)
+    history = graphage.date(edges, directed=True, times=truth)
+    assert (history.method, history.model_fits) == ("dates", True)
+
+
+def test_a_closed_group_is_fitted_by_likelihood():
+    ring = np.array([(node, (node + 1) % 10) for node in range(10)])
+    edges = DirectedAttachment(0, 1, 0, 1, 1).grow(100, np.random.default_rng(0), ring)
+    fit = graphage.fit(edges, "directed", method="likelihood", start=ring)
+    assert fit.parameters["beta"] == 1
+    assert fit.intervals["delta_in"][0] <= 1 <= fit.intervals["delta_in"][1]

@@ -109,3 +109,77 @@ def test_the_command_names_the_edges_to_look_up(papers, tmp_path, capsys):
     said = capsys.readouterr()
     for row in json.loads(said.out)["suggested"]:
         assert "{}: {} - {}".format(row, *papers.edges[row]) in said.err
+
+
+@pytest.mark.parametrize("n_dated", [0, 10])
+def test_a_root_opens_a_network_with_cycles(papers, n_dated):
+    root, times = int(papers.edges[0, 0]), np.full(papers.n_edges, np.nan)
+    rows = np.linspace(50, papers.n_edges - 1, n_dated).astype(int)
+    times[rows] = papers.times[rows]
+    edges = np.r_[papers.edges, [[node, node + 1] for node in range(papers.n_nodes - 1)]]
+    times = np.r_[times, np.full(papers.n_nodes - 1, np.nan)]
+    history = graphage.date(edges, root=root, times=times, method="pretrained")
+    assert history.nodes.select("node", "rank", "rank_high").row(0) == (root, 0, 0)
+    assert (history.sample(20)[:, (edges == root).any(axis=1)].min(axis=1) == 0).all()
+
+
+def test_a_rooted_chain_gets_its_one_order():
+    history = graphage.date(nx.path_graph(60), root=0, method="pretrained")
+    assert history.rank_low == pytest.approx(np.arange(59), abs=1e-5)
+    assert history.rank_high == pytest.approx(np.arange(59), abs=1e-5)
+
+
+def test_suggestions_keep_to_the_edges_that_can_be_looked_up(papers):
+    history, rows = bare(papers), np.arange(0, papers.n_edges, 7)
+    assert np.isin(history.suggest(10, among=rows), rows).sum() == 10
+    with pytest.raises(graphage.InputError, match="among must be"):
+        history.suggest(10, among=[10**6])
+    times = np.where(np.isin(np.arange(papers.n_edges), rows), papers.times, np.nan)
+    scored = graphage.evaluate(papers.edges, times=times, suggest=10, methods="auto")
+    assert scored.hidden.sum() == len(rows) - 10
+
+
+def test_suggestions_under_a_model_are_spread_over_its_order():
+    history = graphage.date(graphage.simulate(graphage.Attachment(1), edges=1000).edges, gamma=1)
+    chosen = history.rank[history.suggest(5)]
+    assert chosen == pytest.approx(np.quantile(history.rank, [0.1, 0.3, 0.5, 0.7, 0.9]), abs=5)
+
+
+def test_a_sibling_is_read_as_the_network_is_and_displaces_no_lengths(papers):
+    frame = pl.DataFrame(papers.edges, ["source", "target"]).with_columns(time=999 - papers.times)
+    as_read, by_option = (
+        graphage.date(frame, ignore_times=True, ages=True, like=like).rank
+        for like in (graphage.read(frame, ages=True), frame)
+    )
+    assert by_option == pytest.approx(as_read)
+    tree = graphage.Network([(0, 1), (0, 2), (2, 3)], np.arange(4), lengths=[3.0, 1, 1], roots=[0])
+    assert graphage.date(tree, like=frame).method == "lengths"
+
+
+def test_dated_edges_count_beside_more_dated_nodes():
+    rng = np.random.default_rng(1)
+    papers = grown.coauthors(400, rng)
+    born = np.full(papers.n_nodes, np.inf)
+    np.minimum.at(born, papers.edges.ravel(), papers.times.repeat(2))
+    # Births that are known only roughly leave the edges' dates something to add.
+    born = grown.keep(born + rng.normal(0, papers.times.std(), len(born)), 0.3, rng)
+    times = grown.keep(papers.times, 0.2 * papers.n_nodes / papers.n_edges, rng)
+    without, both = (
+        graphage.date(graphage.Network(papers.edges, papers.labels, each, node_times=born))
+        for each in (None, times)
+    )
+    hidden = np.isnan(times)
+    scores = [correlation(each.rank[hidden], papers.times[hidden]) for each in (without, both)]
+    assert scores[1] > scores[0] + 0.01
+
+
+def test_attributes_of_bytes_are_passed_over(papers):
+    table = pl.DataFrame({"node": [0, 1], "geometry": [b"\xff", b"a"]})
+    times = grown.keep(papers.times, 0.02, np.random.default_rng(0))
+    found = [bare(papers, times=times, node_data=each).rank for each in (None, table)]
+    assert correlation(*found) > 0.99
+
+
+def test_a_promise_of_nothing_is_warned_of():
+    history = graphage.date(np.arange(600).reshape(-1, 2))
+    assert "no better than chance" in history.summary().splitlines()[1]

@@ -9,8 +9,6 @@ from graphage.dating.pretrained.reading import forecast
 from graphage.structure.graph import Graph
 from graphage.structure.ranks import correlation
 
-NO_ROWS = np.zeros(0, int)
-
 
 def forecast_of(edges, roots=None, directed=False, weights=None):
     graph = Graph.of(np.array(edges), roots)
@@ -99,7 +97,7 @@ def test_an_axis_is_left_open_until_a_root_or_two_dates_orient_it(community):
     prior = forecast_of(ends)
     assert prior.has_unoriented_axis
     assert prior.correlation_range[0] < 0 < prior.correlation_range[1]
-    rows = prior.suggest(2, NO_ROWS)
+    rows = prior.suggest(2, np.ones(len(ends), bool))
     for truth, root in ((share, ends[0, :1]), (1 - share, ends[-1, :1])):
         for oriented in (prior.given_ranks(rows, truth[rows]), forecast_of(ends, root)):
             assert correlation(oriented.mean, truth) > 0.8
@@ -109,7 +107,7 @@ def test_an_axis_is_left_open_until_a_root_or_two_dates_orient_it(community):
 def test_suggestions_are_distinct_open_rows_however_many_are_asked_for(community):
     prior, known = forecast_of(community[0]), np.arange(0, 1000, 2)
     for k in (0, 5, 200, 10**6):
-        rows = prior.suggest(k, known)
+        rows = prior.suggest(k, ~np.isin(np.arange(len(prior.mean)), known))
         assert len(set(rows) - set(known)) == len(rows) == min(k, len(prior.mean) - 500)
 
 
@@ -127,13 +125,18 @@ def test_the_unit_of_the_weights_does_not_matter(scale):
     assert np.allclose(plain.mean, scaled.mean, atol=1e-4)
 
 
-def test_counts_orient_an_axis_only_if_they_change_along_it(community):
-    (ends, share), rng = community, np.random.default_rng(4)
+def test_counts_that_are_noise_leave_an_axis_open(community):
+    ends, rng = community[0], np.random.default_rng(4)
     assert forecast_of(ends, weights=rng.geometric(0.3, len(ends))).has_unoriented_axis
-    for truth in share, 1 - share:
-        counts = rng.geometric(0.1 + 0.4 * truth)
-        found = forecast_of(ends, weights=counts)
-        assert correlation(found.mean, truth) > correlation(-np.log(counts), truth) + 0.2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_weights_that_the_shape_does_not_bear_out_are_promised_nothing(seed):
+    rng = np.random.default_rng(seed)
+    for graph in nx.gnm_random_graph(200, 800, seed), nx.complete_graph(30):
+        weights = np.ceil(rng.lognormal(1, 1.5, len(graph.edges)))
+        low, high = forecast_of(graph.edges, weights=weights).correlation_range
+        assert low <= 0 <= high
 
 
 def test_a_random_graph_is_promised_nothing():

@@ -15,7 +15,7 @@ from graphage.dating.evidence import Evidence, Settings
 from graphage.dating.history import History
 from graphage.dating.methods import METHODS, OPTIONS
 from graphage.errors import InputError, require_choice, require_count
-from graphage.io.convert import as_network, load
+from graphage.io.convert import as_sibling, load
 from graphage.structure.orientation import Direction
 
 
@@ -99,7 +99,7 @@ def evaluate(
             "--node-times, or use date to estimate them."
         )
     trial = (NodeTrial if evidence.has_loose_node_dates else Trial)(network, evidence.dates, rng)
-    like = None if like is None else as_network(like)
+    like = None if like is None else as_sibling(like, directed, ages)
 
     def run(method: str, shown: Flags) -> History:
         return date(
@@ -118,7 +118,7 @@ def evaluate(
     if require_count("suggest", suggest, minimum=0):
         if trial.subject != "edge":
             raise InputError("suggest picks edges, and the dates here are of nodes; leave it out.")
-        shown[run("auto", shown).suggest(suggest)] = True
+        shown[run("auto", shown).suggest(suggest, among=is_dated)] = True
     if not (hidden := is_dated & ~shown).any():
         raise InputError(
             f"known={known!r} and suggest={suggest} leave no dated {trial.subject} to hide; show "

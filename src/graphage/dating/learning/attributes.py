@@ -26,11 +26,13 @@ class Attributes(NamedTuple):
     @classmethod
     def of(cls, frame: "pl.DataFrame") -> "Attributes":
         """Take numbers and dates as numbers, and any other flat column as categories."""
+        import polars as pl
+
         numbers, categories = [np.zeros((frame.height, 0))], [np.zeros((frame.height, 0), np.int64)]
         for column in frame:
             if column.dtype.is_numeric() or column.dtype.is_temporal():
                 numbers.append(column.to_physical().cast(float).to_numpy())
-            elif not (column.dtype.is_nested() or column.dtype.is_object()):
+            elif not (column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary)):
                 categories.append(
                     column.cast(str).rank("dense").fill_null(0).cast(int).to_numpy() - 1
                 )

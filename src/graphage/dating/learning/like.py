@@ -11,9 +11,10 @@ from graphage.dating.pretrained.features import N_AXES
 from graphage.dating.pretrained.forecast import Forecast
 from graphage.ridge import Ridge
 
-_PENALTY, _PENALTY_PER_DATE, _PENALTY_OF_AXES = 100.0, 0.03, 0.05
+_PENALTY, _PENALTY_PER_DATE, _PENALTY_OF_OWN = 100.0, 0.03, 0.05
 # Real siblings disagree on corrections of this size, so only larger ones are believed in full.
 _SIBLINGS_DIFFER = 0.15
+_BACKWARDS = 0.5  # minus the slope of the truth on a forecast that plainly runs so
 
 
 def learn_like(
@@ -25,13 +26,18 @@ def learn_like(
     the target's own dates may then condition.
     """
     count, factors = sibling.n_of_shape, sibling.prior.factors[rows, :N_AXES].T
-    penalty = np.full(count + len(factors), _PENALTY_OF_AXES)
-    penalty[:count] = _PENALTY + _PENALTY_PER_DATE * len(rows)
+    penalty = np.full(count + len(factors), _PENALTY_OF_OWN)
+    penalty[1:count] = _PENALTY + _PENALTY_PER_DATE * len(rows)
     with parallel.one_blas_thread():
-        # Which of its regions are old is the sibling's own affair, and its axes take that up.
+        # Which of its regions are old, and how far its forecast (the first row) overshot, are the
+        # sibling's own affair. Left in, they would leak into the other slopes.
         table = np.vstack([sibling.table[:count, rows], factors])
         ridge = Ridge(table - table.mean(axis=1, keepdims=True))
         slopes = ridge.fit(share - sibling.prior.centre[rows], penalty)[:count]
+        # But a forecast that ran backwards is a lesson.
+        slopes[0] *= np.clip(
+            (-slopes[0] / (sibling.prior.mean.std() + 1e-9) - 1) / _BACKWARDS, 0, 1
+        )
         correction = slopes.astype(np.float32) @ target.table[:count]
     correction *= correction.var() / (correction.var() + _SIBLINGS_DIFFER**2)
     return replace(target.prior, centre=target.prior.centre + correction - correction.mean())

@@ -12,6 +12,7 @@ from graphage.dating.evidence import Evidence
 from graphage.dating.learning import learner
 from graphage.dating.learning.from_nodes import learn_from_nodes
 from graphage.dating.learning.nearby import learn_nearby
+from graphage.dating.learning.refiner import FEWEST_DATES, refined
 from graphage.dating.methods.placed import Placement
 from graphage.dating.result import Dating
 from graphage.network import counted
@@ -20,11 +21,12 @@ from graphage.structure.ranks import correlation
 
 # A node's date does not say how many edges came before it. Real networks miss by this variance.
 _OF_CLOCK = 0.2**2
+_UNEVEN = 0.1  # of the history: how far a fair sample of dates may be from an even one
 # Standard errors. Held-out errors go together, so this holds the score about nine times in ten.
 _DOUBT_OF_SCORE = 3.5
 _FROM_NODES = (
-    "Each edge was placed at or after the date of its younger end. Only edges' dates could test "
-    "that, so no accuracy is promised."
+    "Each edge was placed at or after the date of its younger end. Most dates are of nodes, which "
+    "cannot test that, so no accuracy is promised."
 )
 
 
@@ -117,6 +119,7 @@ def _from_nodes(placement: Placement) -> Dating:
         # The first rank is certain only at a share of 0, as it is for an edge.
         births = births._replace(mean=births.mean + (0.5 - births.mean) / dates.graph.n_edges)
         scale = scale._replace(shares=clock.at(scale.shares))
+        edges = _with_dated_edges(placement, edges, scale)
         posterior = placement.place(edges, births=births, scale=scale)
         timeline = placement.timeline(posterior, scale=scale)
     else:  # what was learnt holds only if the dated nodes span the history after all
@@ -136,3 +139,18 @@ def _from_nodes(placement: Placement) -> Dating:
         },
         timeline=timeline,
     )
+
+
+def _with_dated_edges(placement: Placement, edges: Shares, scale: NodeScale) -> Shares:
+    """Lean towards what the edges' own dates say, if they are spread over the nodes' history."""
+    dates, graph = placement.dates, placement.dates.graph
+    is_of_leaf = ((graph.degree == 1) & ~np.isnan(dates.nodes))[graph.edges[dates.rows]].any(axis=1)
+    n_own = np.count_nonzero(~is_of_leaf)
+    if placement.holds or n_own < FEWEST_DATES or dates.are_all_equal:
+        return edges
+    unevenness = np.mean(np.abs(scale.at(dates.edges[dates.rows]) - dates.shares))
+    weight = n_own / (n_own + np.count_nonzero(~np.isnan(dates.nodes)))
+    weight *= np.clip(2 - unevenness / _UNEVEN, 0, 1)
+    by_edges = refined(placement.features, dates, Window.whole(dates)).mean
+    mean = edges.mean + weight * (by_edges - edges.mean)
+    return Shares(mean, 0 * mean).blurred(edges.variance)

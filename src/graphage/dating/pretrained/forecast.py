@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphage import parallel
-from graphage.arrays import Floats, Ints
+from graphage.arrays import Flags, Floats, Ints
 from graphage.dating.pretrained import model
 
 _MOST_CANDIDATES = 4000
@@ -48,7 +48,8 @@ class Forecast:
     """Each edge's share is ``centre + factors @ normals``, plus noise of variance ``private``.
 
     Those are the model's own figures. ``mean``, ``sd`` and ``correlation_range`` are the
-    calibrated ones. ``known`` chooses the row of the calibration.
+    calibrated ones. ``known`` chooses the row of the calibration. Until dates are known, the range
+    reaches down to ``worst_score`` at least.
     """
 
     centre: Floats
@@ -56,6 +57,7 @@ class Forecast:
     factors: Floats
     calibration: model.Calibration
     known: model.Known = model.Known.SHAPE
+    worst_score: float = 1.0
 
     @cached_property
     def mean(self) -> Floats:
@@ -98,7 +100,8 @@ class Forecast:
             return -1.0, 1.0
         _, low, high = (weights[self.known] for weights in self.calibration)
         ends = np.sort(np.array([low, high]) @ self.promise.terms).clip(-1, 1)
-        return float(ends[0]), float(ends[1])
+        worst = self.worst_score if self.known < model.Known.DATES else 1.0
+        return float(min(ends[0], worst)), float(ends[1])
 
     @property
     def is_surely_positive(self) -> bool:
@@ -115,11 +118,6 @@ class Forecast:
         """The variance along the strongest axis, over the least that makes it an open one."""
         strongest, explained = np.linalg.eigvalsh(self._second_moments)[-1], self.mean.var()
         return float(strongest / max(_STRONG_AXIS * (explained + self.variance.mean()), explained))
-
-    @property
-    def strongest_axis(self) -> Floats:
-        """Each edge's loading on the mix of factors that holds the most variance."""
-        return self.factors @ np.linalg.eigh(self._second_moments)[1][:, -1].astype(np.float32)
 
     @cached_property
     def _second_moments(self) -> Floats:
@@ -169,12 +167,12 @@ class Forecast:
         gap += sd * (2 / np.pi) ** 0.5 / erfcx(-gap / sd / 2**0.5)
         return replace(self.given_sum(weights, gap, float(private) ** 0.5), known=model.Known.DATES)
 
-    def suggest(self, k: int, known_rows: Ints) -> Ints:
-        """Choose up to k other edges, each the one whose date would remove most variance."""
+    def suggest(self, k: int, is_open: Flags, n_dates: int = 0) -> Ints:
+        """Choose up to k open edges, each the one whose date would remove most variance."""
         by_share = np.argsort(self.centre, kind="stable")
-        open_rows = by_share[~np.isin(by_share, known_rows)]
-        candidates = _evenly(open_rows, _MOST_CANDIDATES)
-        blur, shift = rank_errors(k + len(known_rows))
+        open_rows = by_share[is_open[by_share]]
+        candidates = evenly(open_rows, _MOST_CANDIDATES)
+        blur, shift = rank_errors(k + n_dates)
         factors = np.column_stack([self.factors[candidates], np.full(len(candidates), shift)])
         moments = np.pad(self._second_moments, (0, 1))
         # A real edge far out along a factor follows it less closely than the model expects.
@@ -189,7 +187,7 @@ class Forecast:
                 chosen.append(best := int(gain.argmax()))
                 covariance -= np.outer(reach[best], reach[best]) / total[best]
         rest = open_rows[~np.isin(open_rows, candidates[chosen])]
-        return np.r_[candidates[chosen], _evenly(rest, k - len(chosen))]
+        return np.r_[candidates[chosen], evenly(rest, k - len(chosen))]
 
 
 def rank_errors(n_dates: int) -> tuple[float, float]:
@@ -197,6 +195,7 @@ def rank_errors(n_dates: int) -> tuple[float, float]:
     return 1 / (16 * (n_dates + 2)), 0.8 / (n_dates + 2) ** 0.5
 
 
-def _evenly(rows: Ints, count: int) -> Ints:
+def evenly(rows: Ints, count: int) -> Ints:
+    """Up to ``count`` of the rows, at equal steps."""
     count = min(count, len(rows))
     return rows[(2 * np.arange(count) + 1) * len(rows) // max(2 * count, 1)]

@@ -26,16 +26,18 @@ def forecast(
         weights = None
     with parallel.one_blas_thread():
         description = describe(graph, directed=directed, weights=weights, rng=rng)
-        found = tempering.temper(*_consult(description), has_counts=weights is not None)
+        outputs, bare_mean = _consult(description)
+        found = tempering.temper(outputs, bare_mean, has_counts=weights is not None)
+        by_shape = (outputs.mean if bare_mean is None else bare_mean).ravel()
         known = max(model.Known[name.upper()] for name in description.blocks)
         leading_axes = description.basis[:, 1:4].copy()
-        del description  # it is as large as all that follows
+        del description, outputs  # they are as large as all that follows
         if known < model.Known.ROOT:
             found = tempering.reversible(found)
         if graph.n_closures:
             found = tempering.along_band(found, leading_axes[graph.edges.T])
         if weights is not None:
-            found = tempering.with_counts(found, weights)
+            found = tempering.with_counts(found, weights, by_shape)
         if len(graph.roots) == 1:
             found = tempering.from_root(found, np.any(graph.edges == graph.roots, axis=1))
         return replace(found, known=known)

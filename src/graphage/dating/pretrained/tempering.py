@@ -17,6 +17,7 @@ from graphage.dating.pretrained.features import N_AXES
 from graphage.dating.pretrained.forecast import Forecast
 from graphage.dating.pretrained.layers import Outputs
 from graphage.ridge import Ridge
+from graphage.structure.ranks import correlation
 
 
 class _Lost(NamedTuple):
@@ -27,14 +28,14 @@ class _Lost(NamedTuple):
     regional: float
 
 
-_LOST, _LOST_WITH_COUNTS = _Lost(0.5, 0.1, 0.5), _Lost(0.8, 0.5, 0.5)
+_LOST, _LOST_WITH_COUNTS = _Lost(0.5, 0.1, 0.5), _Lost(1, 0.8, 0.5)
 _AS_FACTOR = 0.5  # of each part
 _LEAST_ALONG_AXES, _ALONG_BAND = 0.065 * np.arange(1, N_AXES + 1) ** -0.6, 0.25
 _ROUGH = 0.08  # the mean square step along an edge, on an axis of variance 1
 _LONG_AXES, _SURE, _ALONG_AXIS, _KEPT_IF_REVERSIBLE = 3, 0.55, 0.6, 0.2
-# The share's slopes, for each sd of the counts' logarithm and of an axis along which they fall.
-_SLOPE_OF_COUNTS, _DOUBT_OF_COUNTS, _SLOPE_OF_AXIS, _TREND_ASTRAY = 0.1, 0.03, 0.2, 0.08
+_SLOPE_OF_COUNTS, _DOUBT_OF_COUNTS = 0.1, 0.03  # in shares, for each sd of the counts' logarithm
 _FULLY_TELLING = 0.6  # a smaller sd of that logarithm says less
+_BEYOND_CHANCE = 3  # standard errors
 _ROOT_ASTRAY = 0.2  # how far from the start a root's edges may lie, on average
 
 
@@ -103,28 +104,28 @@ def _with_reading(forecast: Forecast, reading: Floats) -> Forecast:
     )
 
 
-def with_counts(forecast: Forecast, weights: Floats) -> Forecast:
-    """Pairs that met more often met earlier, and so did the end of an axis at which they gather."""
+def with_counts(forecast: Forecast, weights: Floats, by_shape: Floats) -> Forecast:
+    """Pairs that met more often met earlier.
+
+    Weights may be distances or scores, though. Unless they agree with the mean ``by_shape``,
+    nothing above 0 is promised.
+    """
     rule = _centred(-np.log(weights))
     rule /= max(rule.std(), _FULLY_TELLING)
-    trend = _along(forecast.strongest_axis[:, None], rule, 1e-9)
-    forecast = _oriented(forecast, trend / len(trend), _SLOPE_OF_AXIS * trend.std(), _TREND_ASTRAY)
-    doubt = 1 - forecast.promise.score**2
+    doubt, agreement = 1 - forecast.promise.score**2, correlation(rule, by_shape)
+    is_borne_out = agreement * len(rule) ** 0.5 > _BEYOND_CHANCE
     return replace(
         forecast,
         centre=forecast.centre + _SLOPE_OF_COUNTS * doubt**0.5 * rule,
         factors=np.column_stack([forecast.factors, _DOUBT_OF_COUNTS * doubt * rule]),
+        worst_score=1 if is_borne_out else min(agreement, 0),
     )
 
 
 def from_root(forecast: Forecast, is_at_root: Flags) -> Forecast:
     """The root's edges came early, which orients an open axis if they are near one end of it."""
-    return _oriented(forecast, is_at_root / is_at_root.sum(), 0, _ROOT_ASTRAY)
-
-
-def _oriented(forecast: Forecast, weights: Floats, value: float, noise: float) -> Forecast:
-    """Condition on a weighted sum of the shares, but hardly at all unless an axis is open."""
-    return forecast.given_sum(weights, value, noise / min(forecast.openness + 0.01, 1) ** 2)
+    noise = _ROOT_ASTRAY / min(forecast.openness + 0.01, 1) ** 2
+    return forecast.given_sum(is_at_root / is_at_root.sum(), 0, noise)
 
 
 def _centred(values: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -92,6 +93,13 @@ class AttachmentModel:
         is_affine = self.kernel.gamma in (0, 1) and not self.kernel.spread
         return is_affine or int(self.graph.degree.max()) in (1, 2, self.graph.n_edges)
 
+    @property
+    def diagnostics(self) -> dict[str, Any]:
+        """Where gamma came from."""
+        _, error, source = self.kernel
+        at_bound = self.kernel.at_bound
+        return {"gamma_method": source, "gamma_standard_error": error, "gamma_at_bound": at_bound}
+
     def dating(
         self, method: str, posterior: Posterior, *notes: str, certainty: Certainty | None = None
     ) -> Dating:
@@ -99,7 +107,6 @@ class AttachmentModel:
         (gamma, error, source), b = self.kernel, self.b
         if self.start is not None:
             posterior = AfterStart(posterior, self.start, self.is_start_directed)
-        diagnostics = {"gamma_method": source, "gamma_standard_error": error}
         if source != "given" and self.kernel.at_bound:
             source += ", at the end of the range searched"
         elif source != "given" and math.isnan(error):
@@ -118,5 +125,5 @@ class AttachmentModel:
             parameters={"gamma": gamma, "b": b},
             check=self.check,
             notes=(described, *notes),
-            diagnostics=diagnostics | {"gamma_at_bound": self.kernel.at_bound},
+            diagnostics=self.diagnostics,
         )
