@@ -3,7 +3,7 @@
 Only the public interface is used, so that the same draws can be put to an earlier version. With
 that one installed, this writes what real_networks.py takes as ``--earlier``:
 
-    python verification/real_scores.py DATA_FOLDER SCORES.json
+    python verification/real_scores.py DATA_FOLDER SCORES.json SEED
 """
 
 import json
@@ -23,7 +23,7 @@ import corpus
 
 TASKS = ("nothing", "root", "counts", "ten", "suggested", "1%", "10%", "nodes", "direction")
 # How many draws of the evidence a small network gets, and a large one.
-DRAWS = {"root": (2, 1), "ten": (4, 2), "1%": (2, 1), "nodes": (3, 1)}
+DRAWS = {"root": (4, 2), "ten": (4, 2), "1%": (4, 2), "10%": (2, 1), "nodes": (3, 1)}
 _SMALL = 10_000  # edges
 
 
@@ -111,5 +111,5 @@ def _nodes(events, task, rng):
 
 
 if __name__ == "__main__":
-    folder, output = map(Path, sys.argv[1:])
-    measure_all(corpus.read_index(folder), 1, output, leave=("counts", "suggested"))
+    folder, output, seed = sys.argv[1:]
+    measure_all(corpus.read_index(folder), int(seed), Path(output), leave=("counts", "suggested"))
