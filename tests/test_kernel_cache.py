@@ -1,5 +1,6 @@
 """Compiled kernels are never stale, and no state of their cache stops a run."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -16,11 +17,13 @@ def increment(number):
     return number + 1
 
 
-increment.__module__ = "graphage.example"
+# One of our modules, and a real one: numba imports it to load the kernel.
+increment.__module__ = kernel_cache.__name__
 
 
 def compile_and_run():
     """Return how often the cache served a new copy of the kernel, as in a new process."""
+    gc.collect()  # or numba may borrow what it needs from the last copy
     kernel = numba.njit(cache=True)(increment)
     assert kernel(1) == 2
     return sum(kernel.stats.cache_hits.values())
