@@ -32,9 +32,12 @@ from graphage.dating.pretrained import model
 GAINS = {"nothing": 0.08, "root": 0.14, "ten": 0.13, "1%": 0.065, "10%": 0.015}
 CO_AUTHORS = [["chaos", "interfaces", "thermodynamics"], ["coauth_eurovis", "coauth_vispub"]]
 OTHER_SIBLINGS = [
+    ["alliances_atop", "disputes_mid"],
     ["book_anna_karenina", "book_iliad", "book_les_miserables"],
     ["cascade_weibo_a", "cascade_weibo_b", "cascade_weibo_c"],
     ["cit_hepth", "cit_rfc", "cit_vispub"],
+    ["ebola_2017", "phylo_hiv1c", "zika_treetime"],
+    ["email_dnc", "email_manufacturing"],
     ["fungi", "ppi_bacteria", "ppi_fruit_fly", "ppi_worm"],
     ["metro_london", "metro_new_york", "metro_paris", "metro_seoul"],
     ["ndc_classes", "ndc_substances"],

@@ -82,7 +82,9 @@ def _use_of_extras(evidence: Evidence, dating: Dating) -> list[str]:
     if settings.like is not None:
         use = "was not needed"
         if is_learnt:
-            use = "was learnt from" if evidence.pretrained.is_moved_by_like else "changed nothing"
+            use = "was learnt from"
+            if not evidence.pretrained.is_moved_by_like:
+                use = "changed nothing: it had little to teach, or differs in size or shape"
         lines.append(f"The similar network (like) {use}.")
     is_counted = is_learnt or "count_correlation" in dating.parameters
     has_no_model = dating.certainty.basis in (Basis.DATES, Basis.OTHER_NETWORKS)

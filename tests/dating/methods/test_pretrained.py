@@ -88,11 +88,29 @@ def test_attributes_are_evidence_and_reach_the_outputs(tmp_path):
     assert nx.read_graphml(tmp_path / "dated.graphml").nodes["7"]["member_since"] == joined[7]
 
 
-def test_a_sibling_teaches_what_training_did_not():
-    def hubs_last(seed):
-        edges = np.array(nx.barabasi_albert_graph(500, 2, seed).edges)
-        return graphage.Network(edges, np.arange(500), -edges.max(axis=1))
+def hubs_last(seed):
+    edges = np.array(nx.barabasi_albert_graph(500, 2, seed).edges)
+    return graphage.Network(edges, np.arange(500), -edges.max(axis=1))
 
+
+def test_a_sibling_of_another_shape_turns_nothing_round():
+    network = hubs_last(0)
+    edges = np.array(nx.powerlaw_cluster_graph(500, 8, 0.9, 1).edges)
+    stranger = graphage.Network(edges, np.arange(500), -edges.max(axis=1))
+    taught = graphage.date(network.edges, like=stranger)
+    assert correlation(taught.rank, bare(network).rank) > 0.95
+    assert "differs in size or shape" in taught.summary()
+
+
+def test_own_dates_undo_what_a_sibling_taught_wrongly():
+    network = hubs_last(0)
+    hubs_first, rng = -network.times, np.random.default_rng(0)
+    times = grown.keep(hubs_first, 8 / network.n_edges, rng)
+    taught = graphage.date(network.edges, times=times, like=hubs_last(1))
+    assert correlation(taught.rank, hubs_first) > 0.3
+
+
+def test_a_sibling_teaches_what_training_did_not():
     network = hubs_last(0)
     taught = graphage.date(network, ignore_times=True, like=hubs_last(1))
     assert (

@@ -79,13 +79,13 @@ class GraphFeatures:
             np.log(np.bincount(self.pair)[self.pair], dtype=np.float32),
             np.zeros(graph.n_edges) if weights is None else np.log(weights),
         ]
-        self.n_of_shape = len(columns)
+        n_of_shape = len(columns)
+        # All but the neighbours' degrees, which mark out whole regions.
+        self.local_rows = np.delete(np.arange(n_of_shape), [3, 3 + len(tables)])
         for ranks in self.attributes.ranked():
             columns += [np.minimum(ranks[one], ranks[other]), np.maximum(ranks[one], ranks[other])]
         columns += estimates
-        slopes = np.where(
-            np.arange(len(columns)) < self.n_of_shape, _SLOPE_OF_SHAPE, _SLOPE_OF_HINT
-        )
+        slopes = np.where(np.arange(len(columns)) < n_of_shape, _SLOPE_OF_SHAPE, _SLOPE_OF_HINT)
         self.table = np.empty((len(columns), graph.n_edges), np.float32)
         for row, column in zip(self.table, columns, strict=True):
             row[:] = column

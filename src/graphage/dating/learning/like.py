@@ -13,7 +13,9 @@ from graphage.ridge import Ridge
 
 _PENALTY, _PENALTY_PER_DATE, _PENALTY_OF_OWN = 100.0, 0.03, 0.05
 # Real siblings disagree on corrections of this size, so only larger ones are believed in full.
-_SIBLINGS_DIFFER = 0.15
+_SIBLINGS_DIFFER = 0.05
+_KINDRED = 0.4  # the sd of the distance between outlines over which lessons carry
+_AS_FACTOR = 0.5  # of the correction
 _BACKWARDS = 0.5  # minus the slope of the truth on a forecast that plainly runs so
 
 
@@ -25,19 +27,39 @@ def learn_like(
     Both must be described as directed, or neither. The result is a forecast like any other, which
     the target's own dates may then condition.
     """
-    count, factors = sibling.n_of_shape, sibling.prior.factors[rows, :N_AXES].T
+    local, factors = sibling.local_rows, sibling.prior.factors[rows, :N_AXES].T
+    count = len(local)
     penalty = np.full(count + len(factors), _PENALTY_OF_OWN)
     penalty[1:count] = _PENALTY + _PENALTY_PER_DATE * len(rows)
     with parallel.one_blas_thread():
         # Which of its regions are old, and how far its forecast (the first row) overshot, are the
         # sibling's own affair. Left in, they would leak into the other slopes.
-        table = np.vstack([sibling.table[:count, rows], factors])
+        table = np.vstack([sibling.table[np.ix_(local, rows)], factors])
         ridge = Ridge(table - table.mean(axis=1, keepdims=True))
         slopes = ridge.fit(share - sibling.prior.centre[rows], penalty)[:count]
         # But a forecast that ran backwards is a lesson.
         slopes[0] *= np.clip(
             (-slopes[0] / (sibling.prior.mean.std() + 1e-9) - 1) / _BACKWARDS, 0, 1
         )
-        correction = slopes.astype(np.float32) @ target.table[:count]
+        correction = slopes.astype(np.float32) @ target.table[local]
+    correction -= correction.mean()
     correction *= correction.var() / (correction.var() + _SIBLINGS_DIFFER**2)
-    return replace(target.prior, centre=target.prior.centre + correction - correction.mean())
+    correction *= np.exp(-np.sum(np.square(_outline(target) - _outline(sibling))) / _KINDRED**2 / 2)
+    # The lesson may not hold here, so it widens the error bars, and dates can undo it.
+    factors = np.column_stack([target.prior.factors, _AS_FACTOR * correction])
+    return replace(target.prior, centre=target.prior.centre + correction, factors=factors)
+
+
+def _outline(features: GraphFeatures) -> Floats:
+    """Size, density and kind of shape, each on a scale where 1 is a large difference."""
+    graph, (_, clustering) = features.graph, features.of_nodes
+    return np.array(
+        [
+            np.log(min(graph.n_edges, 100_000)) / 3,
+            np.log(graph.degree.mean()),
+            graph.n_closures == 0,
+            3 * np.mean(graph.degree == 1),
+            3 * np.log(graph.degree).std(),
+            3 * clustering.mean(),
+        ]
+    )
