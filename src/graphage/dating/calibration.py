@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphage.arrays import Floats
+from graphage.arrays import Flags, Floats
 from graphage.dating.dates.known import KnownDates
 from graphage.dating.learning.learner import Learned, Prediction
 from graphage.posterior.beta import Shares, widening_to_cover
@@ -11,6 +11,7 @@ from graphage.structure.ranks import correlation
 FEWEST_TO_OVERRULE = 30
 
 _MOST_CALIBRATED = 4000
+_FEWEST_UNDATED = 30
 _LARGEST_OVERPROMISE = 0.1
 
 
@@ -60,12 +61,25 @@ def calibrated(
     achieved = correlation(_law(learned.held_out, factor, tied)[0], truth)
     # The tests had fewer dates to go on, which costs most where the dates say least.
     achieved *= 1 + min(learned.withheld, 0.125) * (1 - achieved**2) ** 2
+    achieved = _on_undated(achieved, learned, ~dates.is_dated)
     # Few dates measure the score badly, so the promise is cut until it is unlikely to mislead.
     # A held-out score varies more than Fisher's rule says when the dates are few or say little.
     caution = 1.3 + 6 / len(truth) + 1.3 * (1 - achieved**2) ** 4
     surely = correlation_range(achieved, len(truth), caution)[0]
     expected = max(min(achieved, surely + _LARGEST_OVERPROMISE), 0.0)
     return Shares(*_law(learned.edges, factor, tied)), expected
+
+
+def _on_undated(score: float, learned: Learned, is_undated: Flags) -> float:
+    """Lower a score of the dated edges if they are easier than the rest, as suggested ones are."""
+    if np.count_nonzero(is_undated) < _FEWEST_UNDATED:
+        return score
+    undated = Prediction(learned.edges.mean[is_undated], learned.edges.error[is_undated])
+    of_undated, of_dated = (
+        each.mean.std() / np.sqrt(np.mean(each.error**2)) for each in (undated, learned.held_out)
+    )
+    ratio = min(float(of_undated / (of_dated + 1e-9)), 1)
+    return float(score * ratio / np.hypot(np.sqrt(max(1 - score**2, 1e-9)), score * ratio))
 
 
 def _law(forecast: Prediction, factor: float, tied: float) -> tuple[Floats, Floats]:

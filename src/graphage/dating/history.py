@@ -219,8 +219,8 @@ class History(SampledHistories, Viewable, view="history"):
         count, dates = require_count("k", k, minimum=0), self.evidence.dates
         is_open = np.zeros(self.network.n_edges, np.bool_)
         try:
-            is_open[slice(None) if among is None else np.asarray(among)] = True
-        except IndexError as error:
+            is_open[slice(None) if among is None else list(among)] = True
+        except (IndexError, TypeError) as error:
             raise InputError(f"among must be row numbers or a flag per edge: {error}.") from None
         if dates is not None:
             is_open &= dates.bounds[:, 0] != dates.bounds[:, 1]

@@ -3,10 +3,12 @@ import numpy as np
 import pytest
 from turnover import turnover
 
+from graphage.dating.calibration import calibrated
+from graphage.dating.dates.known import KnownDates
 from graphage.dating.learning.attributes import Attributes
 from graphage.dating.learning.features import GraphFeatures
 from graphage.dating.learning.from_nodes import learn_from_nodes
-from graphage.dating.learning.learner import learn
+from graphage.dating.learning.learner import Learned, Prediction, learn
 from graphage.dating.learning.like import learn_like
 from graphage.dating.learning.twins import Twins
 from graphage.dating.pretrained.reading import forecast
@@ -75,3 +77,21 @@ def test_dates_cross_triangles_as_a_plain_count_says():
             total[sides] += overlap[sides[::-1]] ** 2 * when
     found = Twins(graph, overlap, np.arange(12), share).describe(np.arange(50), np.zeros(50))
     assert np.allclose(found[[0, 2]], [np.log1p(3 * weight), 10 * total / (weight + 0.03)], 1e-4)
+
+
+def test_dates_that_are_easy_to_place_do_not_flatter_the_promise():
+    rng = np.random.default_rng(4)
+    guess = rng.normal(0, 0.1, 6000)
+    truth = guess + rng.normal(0, 0.2, 6000)
+    is_dated = np.abs(guess) > rng.uniform(0, 0.5, 6000)
+    rows, error = np.flatnonzero(is_dated), np.full(6000, 0.2)
+    learned = Learned(
+        Prediction(0.5 + guess, error), rows, Prediction(0.5 + guess[rows], error[rows])
+    )
+    bounds = np.where(is_dated, truth, np.nan)[:, None].repeat(2, axis=1)
+    graph = Graph.of(np.arange(12_000).reshape(-1, 2))
+    dates = KnownDates(graph, bounds, np.full((graph.n_nodes, 2), np.nan))
+    _, expected = calibrated(learned, dates, rng)
+    reached = correlation(guess[~is_dated], truth[~is_dated])
+    assert correlation(guess[rows], truth[rows]) > reached + 0.12
+    assert expected == pytest.approx(reached, abs=0.05)

@@ -150,6 +150,8 @@ def test_a_rooted_chain_gets_its_one_order():
 def test_suggestions_keep_to_the_edges_that_can_be_looked_up(papers):
     history, rows = bare(papers), np.arange(0, papers.n_edges, 7)
     assert np.isin(history.suggest(10, among=rows), rows).sum() == 10
+    assert not len(history.suggest(10, among=[]))
+    assert set(history.suggest(10, among={3, 5})) == {3, 5}
     with pytest.raises(graphage.InputError, match="among must be"):
         history.suggest(10, among=[10**6])
     times = np.where(np.isin(np.arange(papers.n_edges), rows), papers.times, np.nan)
