@@ -358,9 +358,12 @@ def test_an_outbreak_reads_back_with_every_case_and_date(read, tmp_path, suffix)
 
 
 @pytest.mark.parametrize("suffix", [".nwk", ".nex", ".auspice.json"])
-def test_a_node_that_no_tree_holds_is_named(tmp_path, suffix):
-    network = Network([[0, 1]], ["a", "b", "c"], [5], directed=True)
-    assert "1 node with no edge: 'c'" in write_network(network, tmp_path / f"t{suffix}")[-1]
+@pytest.mark.parametrize("times", [[5], None])
+def test_a_node_without_edges_is_read_back(tmp_path, suffix, times):
+    network = Network([[0, 1]], ["a", "b", "c"], times, directed=True, lengths=[2.0])
+    write_network(network, tmp_path / f"t{suffix}")
+    back = graphage.read(tmp_path / f"t{suffix}")
+    assert (back.labels.tolist(), pairs(back)) == (["a", "b", "c"], pairs(network))
 
 
 @pytest.mark.parametrize(("name", "format"), [("t.nwk", "newick"), ("t.nex", "nexus")])
@@ -388,11 +391,31 @@ def test_nodes_dates_at_odds_with_the_edges_are_set_aside(date):
     assert "dates were not used" in network.notes[0]
 
 
+@pytest.mark.parametrize("name", ["t.nwk", "t.nex", "t.auspice.json"])
+def test_lone_introductions_are_read_back_here_and_by_others(tmp_path, name):
+    (tmp_path / "cases.csv").write_text(
+        "case,infector,onset\nAl,imported,2021-03-05\nBo,,2021-03-01\nCy,Bo,2021-03-07\n"
+        "Di,imported,\nEd,,2021-03-02\nFlo,Ed,2021-03-09\n"
+    )
+    cases = graphage.read(tmp_path / "cases.csv")
+    notes = write_network(cases, tmp_path / name)
+    back = graphage.read(tmp_path / name)
+    assert (pairs(back), roots(back)) == (pairs(cases), roots(cases))
+    assert node_times(back) == node_times(cases)
+    if name.endswith("json"):
+        *_, dated, undated = json.loads((tmp_path / name).read_text())["tree"]
+        assert (dated["name"], dated["node_attrs"]["time"]["value"]) == ("Al", "2021-03-05")
+        assert undated == {"name": "Di", "node_attrs": {"hidden": "timetree"}}
+        assert "'Di'" in notes[0]
+    else:
+        trees = Phylo.parse(tmp_path / name, "nexus" if name == "t.nex" else "newick")
+        tips = [(tip.name, tree.distance(tip)) for tree in trees for tip in tree.get_terminals()]
+        assert tips == [("Cy", 6), ("Flo", 7), ("Al", 0), ("Di", 0)]
+
+
 @pytest.mark.parametrize(
-    ("name", "format", "count"), [("t.nwk", "newick", 3), ("t.nex", "nexus", 2)]
+    ("tree", "n_edges"), [("c", 2), ("(c)", 2), ("(c:1)", 3), ("(c)d", 3), ("(c:0)[&date=1]", 3)]
 )
-def test_a_forest_is_read_whole_here_and_by_biopython(tmp_path, name, format, count):
-    forest = Network([[1, 2], [3, 4]], list("abcde"), [1, 2], directed=True, roots=[0, 1, 3])
-    write_network(forest, tmp_path / name)
-    assert pairs(graphage.read(tmp_path / name)) == pairs(forest)
-    assert len(list(Phylo.parse(tmp_path / name, format))) == count
+def test_only_bare_brackets_about_a_lone_node_are_no_edge(tmp_path, tree, n_edges):
+    (tmp_path / "t.nwk").write_text(f"(a,b);\n{tree};")
+    assert graphage.read(tmp_path / "t.nwk").n_edges == n_edges

@@ -106,6 +106,7 @@ def parse_tree(document: Document, start: int, end: int) -> Tree:
 
 def as_forest(trees: list[Tree]) -> Tree:
     """Number the nodes of several trees together. Each root's parent is -1."""
+    trees = [_unwrapped(tree) for tree in trees]
     starts = np.cumsum([0, *(len(tree.parents) for tree in trees)])
     parents = [np.r_[-1, tree.parents[1:] + at] for tree, at in zip(trees, starts, strict=False)]
     return Tree(
@@ -114,6 +115,15 @@ def as_forest(trees: list[Tree]) -> Tree:
         np.concatenate([tree.lengths for tree in trees]),
         pl.concat(tree.comments for tree in trees),
     )
+
+
+def _unwrapped(tree: Tree) -> Tree:
+    """``(a);`` is the lone node a, if the brackets stand for no node and no length of their own."""
+    if len(tree.parents) != 2 or tree.names[0] or abs(tree.lengths[1]) > 0:
+        return tree
+    if "=" in (tree.comments[0] or ""):
+        return tree
+    return Tree(tree.parents[:1], tree.names[1:], tree.lengths[1:], tree.comments[1:])
 
 
 def _follows(flags: Flags) -> Flags:

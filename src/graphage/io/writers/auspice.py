@@ -1,7 +1,6 @@
 """A dated tree as an Auspice dataset (version 2), which Nextstrain's viewer opens."""
 
 import json
-from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -10,12 +9,13 @@ import polars as pl
 
 from graphage.arrays import Floats
 from graphage.errors import InputError
+from graphage.io.documents import listed
 from graphage.io.labels import distinct_text
 from graphage.io.times import time_series
 from graphage.io.times.dates import to_decimal_years
 from graphage.io.writers.trees import HungTree, bracket
 from graphage.moments import SECONDS_PER_DAY, is_calendar
-from graphage.network import Network
+from graphage.network import Network, counted
 
 
 def auspice_text(
@@ -34,8 +34,6 @@ def auspice_text(
         )
     colourings = _add_traits(network, attributes)
     if tree.is_timed:
-        assert tree.dates is not None  # only a node with no edge can lack its own
-        tree = replace(tree, order=tree.order[~np.isnan(tree.dates[tree.order])])
         _add_dates(network, tree, attributes)
         colourings.insert(0, {"key": "num_date", "title": "Date", "type": "continuous"})
     if network.lengths is not None and not np.isnan(network.lengths).any():
@@ -54,7 +52,9 @@ def auspice_text(
     meta = {"updated": date.today().isoformat(), "panels": ["tree"], "colorings": colourings}
     top = trees[0] if len(trees) == 1 else f"[{','.join(trees)}]"
     text = f'{{"version": "v2", "meta": {json.dumps(meta)}, "tree": {top}}}\n'
-    return text, tree.left_out(network)
+    labels = network.labels[["hidden" in found for found in attributes]].tolist()
+    note = f"Auspice's time tree hides {counted(len(labels), 'node')} with no edge and no date"
+    return text, [f"{note}: {listed(labels, 5)}."] if labels else []
 
 
 def _add_dates(network: Network, tree: HungTree, attributes: list[dict[str, Any]]) -> None:
@@ -72,6 +72,10 @@ def _add_dates(network: Network, tree: HungTree, attributes: list[dict[str, Any]
         as_given = as_given.cast(pl.String) if as_given.dtype.is_temporal() else as_given
         for found, value in zip(attributes, as_given.to_list(), strict=True):
             found[tree.key] = {"value": value}
+    for node in np.flatnonzero(np.isnan(tree.dates)):  # only a node with no edge can lack a date
+        del attributes[node]["num_date"]
+        attributes[node].pop(tree.key, None)
+        attributes[node]["hidden"] = "timetree"
 
 
 def _add_traits(network: Network, attributes: list[dict[str, Any]]) -> list[dict[str, str]]:

@@ -1,6 +1,6 @@
 """Dated trees as Newick or Nexus, written without recursion."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -8,11 +8,10 @@ import polars as pl
 from graphage.arrays import Floats, Ints
 from graphage.components import components
 from graphage.errors import InputError
-from graphage.io.documents import listed
 from graphage.io.labels import distinct_text
 from graphage.io.times import time_name, time_series
 from graphage.moments import wait_units
-from graphage.network import Network, counted
+from graphage.network import Network
 
 _ENDS_ANNOTATION = r'["\[\]();=\p{Cc}]'  # in some programs, even inside quotes
 
@@ -76,12 +75,6 @@ class HungTree:
         """Whether the ``dates`` are times."""
         return self.key.startswith("time")
 
-    def left_out(self, network: Network) -> list[str]:
-        """A note on any nodes that are in no tree."""
-        if not len(labels := np.delete(network.labels, self.order).tolist()):
-            return []
-        return [f"The trees lack {counted(len(labels), 'node')} with no edge: {listed(labels, 5)}."]
-
     def interval(self, network: Network) -> list[Floats]:
         """The earliest and the latest of each node's date, which are the date if not given."""
         assert self.dates is not None
@@ -102,8 +95,6 @@ def tree_text(
     the network's own lengths.
     """
     hung = HungTree.of(network, edges, nodes)
-    if nexus:  # Biopython cannot read such a file if one of its trees has no branch
-        hung = replace(hung, order=hung.order[np.isin(hung.order, network.edges)])
     order, parent, columns, is_root = hung.order, hung.parent, dict(hung.columns), hung.parent < 0
     lengths, note = np.full(network.n_nodes, np.nan), "The tree has no branch lengths."
     if hung.dates is not None:
@@ -113,7 +104,7 @@ def tree_text(
     elif network.lengths is not None:
         lengths, note = network.lengths[hung.above], "Branch lengths are those of the input."
     lengths[is_root] = np.nan
-    notes = [note, *hung.left_out(network)]
+    notes = [note]
     for name, cells in columns.items():
         if cells.dtype == pl.String and cells.str.contains(_ENDS_ANNOTATION).any():
             columns[name] = cells.str.replace_all(_ENDS_ANNOTATION, "_")
@@ -125,6 +116,9 @@ def tree_text(
     names = _quoted(distinct_text(network.labels))
     texts = _node_texts(names, columns, _height_intervals(network, hung), lengths)
     trees, tips = bracket(hung, texts, "(", ")")
+    # Biopython, for one, cannot read a Nexus tree that has no brackets.
+    stub = "" if np.isnan(lengths).all() else ":0"
+    trees = [tree if tree.startswith("(") else f"({tree}{stub})" for tree in trees]
     if not nexus:
         # Without the mark, three children at the top would mean an unrooted tree.
         top_counts = np.bincount(parent[~is_root], minlength=len(parent))[order[is_root[order]]]
@@ -150,7 +144,7 @@ def _height_intervals(network: Network, tree: HungTree) -> pl.Series:
     """The intervals as FigTree draws them: back from the last node, in the branches' unit."""
     if tree.dates is None or not tree.is_timed:
         return pl.Series([None], dtype=pl.String)
-    last, per_unit = np.nanmax(tree.dates[tree.order]), wait_units(network.time_unit)[0]
+    last, per_unit = np.nanmax(tree.dates), wait_units(network.time_unit)[0]
     least, most = (
         pl.Series((last - end) / per_unit).fill_nan(None) for end in tree.interval(network)[::-1]
     )
@@ -177,9 +171,9 @@ def _walk(network: Network, nodes: pl.DataFrame, dates: Floats | None) -> tuple[
         (has_parent, age, -np.asarray(chance), has_parent & network.directed, ~is_known)
     )
     roots = best_first[np.unique(component[best_first], return_index=True)[1]]
-    # A lone introduction is a tree too. It goes last, so that the file opens with a bracket.
+    # A node without edges is a tree too. It goes last, as some programs show only the first.
     has_edge = np.isin(roots, edges)
-    lone, roots = roots[~has_edge & is_known[roots]], roots[has_edge]
+    lone, roots = np.sort(roots[~has_edge]), roots[has_edge]
     links = np.vstack([edges, np.column_stack([np.full(len(roots), n_nodes), roots])])
     graph = coo_array((np.ones(len(links), bool), links.T), (n_nodes + 1, n_nodes + 1))
     order, parent = csgraph.breadth_first_order(graph.tocsr(), n_nodes, directed=False)
