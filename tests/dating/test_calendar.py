@@ -436,6 +436,32 @@ def test_the_pictures_hold_every_case_and_tip(cases, exact):
         cases.plot("root_to_tip", ax=Figure().add_subplot())
 
 
+@pytest.mark.parametrize("days", [-3650, 365])
+@pytest.mark.parametrize("is_linked", [True, False])
+def test_a_wrong_year_does_not_squeeze_the_epidemic_curve(days, is_linked):
+    truth = dated_trees.outbreak(40, np.random.default_rng(6))
+    dates, network = truth.time.copy(), truth.network(None)
+    dates[39] += days
+    network = replace(network, edges=network.edges[: 38 + is_linked], node_times=dates)
+    ax = graphage.date(network).plot("epidemic_curve", ax=Figure().add_subplot())
+    counts, edges, _ = ax.patches[0].get_data()
+    assert counts.tolist() == np.histogram(truth.time[:39], edges)[0].tolist()
+    assert counts.sum() == 39
+    assert np.ptp(ax.get_xlim()) < 1.5 * np.ptp(truth.time)
+    is_estimated_afresh = is_linked and days < 0
+    named = [] if is_estimated_afresh else [f"1 case off the axis: {dates[39]:.0f}"]
+    assert [line.get_label() for line in ax.lines] == named
+
+
+def test_a_second_wave_stays_on_the_epidemic_curve():
+    starts = np.r_[0:12, 400:408]
+    pairs = graphage.Network(np.arange(40).reshape(-1, 2), np.arange(40), directed=True)
+    onsets = np.c_[starts, starts + 4 + starts % 3].ravel()
+    history = graphage.date(replace(pairs, node_times=onsets), method="calendar")
+    (dated,) = history.plot("epidemic_curve", ax=Figure().add_subplot()).patches
+    assert dated.get_data().values.sum() == 40
+
+
 def test_infectors_without_onsets_are_not_put_before_all_the_dates():
     truth = dated_trees.outbreak(300, np.random.default_rng(0), reproduction=2, sd=7)
     history = graphage.date(truth.network(truth.tip_dates), method="calendar")

@@ -9,6 +9,7 @@ from graphage.arrays import Flags, Floats
 from graphage.dating.dates.timeline import Times
 from graphage.errors import InputError, require_count
 from graphage.moments import TimeUnit, wait_units
+from graphage.network import counted
 from graphage.posterior.calendar.posterior import CalendarPosterior
 from graphage.posterior.calendar.tree import DatedTree
 from graphage.report.plots.style import (
@@ -23,7 +24,7 @@ from graphage.report.plots.style import (
     plain_numbers,
     time_axis,
 )
-from graphage.report.text import shorten, shorten_apart
+from graphage.report.text import shorten, shorten_apart, time_writer
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 MOST_NODES = 3000
 _MOST_BARS, _MOST_ODD_NAMED = 40, 3
+_LONGEST_WAIT = 5  # mean serial intervals; a shorter gap between cases is no sign of a slip
 
 
 def time_tree(history: "History", ax: "Axes", *, labels: int = 30) -> None:
@@ -116,7 +118,10 @@ def _rows(tree: DatedTree, time: Floats, has_row: Flags) -> Floats:
 
 
 def epidemic_curve(history: "History", ax: "Axes") -> None:
-    """Draw the cases by date, with each undated one spread over the dates that it may have."""
+    """Draw the cases by date, with each undated one spread over the dates that it may have.
+
+    A few that lie far from the rest are counted at the end of the axis, which keeps its scale.
+    """
     posterior, times = _calendar(history)
     found, network = posterior.found, history.network
     is_exact = times.low == times.high
@@ -124,10 +129,16 @@ def epidemic_curve(history: "History", ax: "Axes") -> None:
     if network.node_times is not None:  # cases without a link count too
         alone = np.delete(network.node_times, posterior.graph.node_ids)
         given = np.r_[given, alone[~np.isnan(alone)]]
-    drawn = found.origin + found.unit * found.times[:50, ~is_exact].astype(float)
+    day = wait_units(network.time_unit)[0]
+    every = np.r_[given, times.time[~is_exact]]
+    wait = day * history.parameters.get("serial_interval_mean", 0)
+    first, last = _bulk(every, _LONGEST_WAIT * wait)
+    beyond = every[every < first], every[every > last]
+    given = given[(first <= given) & (given <= last)]
+    is_drawn = ~is_exact & (first <= times.time) & (times.time <= last)
+    drawn = found.origin + found.unit * found.times[:50, is_drawn].astype(float)
     every = np.r_[given, np.quantile(drawn, [0.002, 0.998]) if drawn.size else []]
     # Bars of whole days, each centred on its days, or some would hold more days than others.
-    day = wait_units(network.time_unit)[0]
     step = (
         found.resolution
         or (day if 1 < day < np.ptp(every) / 5 else np.ptp(every) / _MOST_BARS)
@@ -143,10 +154,33 @@ def epidemic_curve(history: "History", ax: "Axes") -> None:
     if drawn.size:
         style = {"color": BLUE, "alpha": 0.45, "label": "imputed"}
         ax.stairs(known + imputed, place(edges), baseline=known, fill=True, **style)  # type: ignore[arg-type]
+    write = time_writer(edges, network.time_unit)
+    for side, far in enumerate(beyond):
+        if far.size:
+            when = " to ".join(dict.fromkeys([write(far.min()), write(far.max())]))
+            label = f"{counted(far.size, 'case')} off the axis: {when}"
+            mark = {"color": RED, "clip_on": False, "transform": ax.transAxes, "label": label}
+            ax.plot(side, 0, "<>"[side], **mark)  # type: ignore[arg-type]
     span = "day" if 1 < day == width else f"{width / day:.3g}" + " days" * (day > 1)
     label_axes(ax, name, f"cases per {span}")
     plain_numbers(ax.yaxis)
-    legend(ax)
+    legend(ax, 2)
+
+
+def _bulk(times: Floats, least_gap: float) -> tuple[float, float]:
+    """The first and last time, less a few beyond an empty stretch twice as long as the rest take.
+
+    >>> _bulk(np.array([-300.0, 0, 5, 9, 12, 30, 380]), 20)
+    (0.0, 30.0)
+    """
+    times = np.sort(times)
+    few = min(len(times) // 10 + 1, (len(times) - 1) // 3)
+    gaps, inner = np.diff(times), np.arange(len(times) - 1)
+    early = (inner < few) & (gaps > np.maximum(2 * (times[-1 - few] - times[1:]), least_gap))
+    late = (inner[::-1] < few) & (gaps > np.maximum(2 * (times[:-1] - times[few]), least_gap))
+    return float(times[1:][early].max(initial=times[0])), float(
+        times[:-1][late].min(initial=times[-1])
+    )
 
 
 def root_to_tip(history: "History", ax: "Axes", *, labels: int = 5) -> None:
