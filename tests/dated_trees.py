@@ -62,7 +62,7 @@ class Truth(NamedTuple):
     def as_built(self, rng):
         """With polytomies resolved at random by token lengths, as tree builders resolve them.
 
-        Each node that this makes has the time of its polytomy.
+        Each node that this makes has the time of the true common ancestor of the tips below it.
         """
         plain = self.collapsed()
         parent, time = plain.parent.tolist(), plain.time.tolist()
@@ -76,7 +76,18 @@ class Truth(NamedTuple):
                 time.append(time[node] + 1e-9 * len(children))
         lengths = np.r_[0, plain.lengths, np.zeros(len(time) - len(plain.time))]
         lengths = lengths[np.argsort(time, kind="stable")][1:].clip(1e-6)
-        return _oldest_first(parent, np.array(time))._replace(lengths=lengths, rate=self.rate)
+        built = _oldest_first(parent, np.array(time))
+        ancestor = np.where(built.is_tip, np.searchsorted(self.time, built.time), -1)
+        for node in range(len(parent) - 1, 0, -1):
+            one, other = ancestor[node], ancestor[built.parent[node]]
+            while 0 <= other != one:
+                one, other = min(one, other), self.parent[max(one, other)]
+            ancestor[built.parent[node]] = one
+        return Truth(built.parent, self.time[ancestor], lengths, self.rate)
+
+    def with_tokens(self):
+        """With a token length in place of each 0, and the branchings in their true order."""
+        return self._replace(lengths=self.lengths.clip(1e-6))
 
     def newick(self):
         text = [f"n{node}" for node in range(len(self.parent))]

@@ -5,7 +5,8 @@ or more in each kind. The median root error must be at most half that of root-to
 A mistyped date or an overlong branch must be named, and move the root by under a tenth of the
 tree's height. Errors are in heights of the tree. With --treetime, neither error may be above
 TreeTime's on the same trees. Trees that are unrooted, unresolved, thinly dated or without a usable
-clock must have 80% of their roots covered, as must rapid radiations.
+clock must have 80% of their roots covered, as must rapid radiations. Where tree builders write
+token lengths, inner nodes must be covered 85 to 95% too.
 """
 
 import argparse
@@ -23,9 +24,9 @@ from dated_trees import PHYLOGENIES, phylogenies, radiation, with_clock
 from treetime_peer import by_treetime
 
 parser = argparse.ArgumentParser()
-PARTS = ("coverage", "outliers", "untidy")
+PARTS = ("coverage", "outliers", "untidy", "tokens")
 parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS)
-parser.add_argument("--tips", type=int, default=60, help="in the first two parts")
+parser.add_argument("--tips", type=int, default=60, help="in all parts but untidy")
 parser.add_argument("--treetime", type=Path, metavar="CACHE", help="a folder for its answers")
 run = Run(__doc__, parser)
 
@@ -149,6 +150,27 @@ def untidy():
         run.report(f"{name}: said to show no clock in {has_no_clock.mean():.0%}")
 
 
+def tokens():
+    """Token lengths in place of 0, with the branchings that they join in any order."""
+    rng = run.generator("tokens")
+    for substitutions in 3, 1, 0.3:
+        found = {"at random": [], "truly": []}
+        for kind in PHYLOGENIES:
+            for grown in trees(kind, run.count(17, 1)):
+                truth = with_clock(grown, rng, substitutions=substitutions)
+                for order, each in (
+                    ("at random", truth.as_built(rng)),
+                    ("truly", truth.with_tokens()),
+                ):
+                    is_in = covered(each, graphage.date(each.network(each.tip_dates)))
+                    found[order].append((is_in[0], is_in[~each.is_tip].mean()))
+        for order, outcomes in found.items():
+            roots, inner = np.transpose(outcomes)
+            name = f"{substitutions} a branch, tokens ordered {order}"
+            run.check_share(f"{name}: roots covered", roots, 0.8, 1)
+            run.check(f"{name}: inner nodes covered", inner.mean(), 0.85, 0.95, 0.04)
+
+
 def treetime(cache):
     cache.mkdir(exist_ok=True)
     ours, theirs = [], []
@@ -166,7 +188,7 @@ def treetime(cache):
 
 
 for part in run.options.parts:
-    {"coverage": coverage, "outliers": outliers, "untidy": untidy}[part]()
+    {"coverage": coverage, "outliers": outliers, "untidy": untidy, "tokens": tokens}[part]()
 if run.options.treetime:
     treetime(run.options.treetime)
 run.finish()

@@ -17,6 +17,7 @@ import graphage
 from graphage import InputError
 from graphage.cli import main
 from graphage.posterior.calendar import chain
+from graphage.posterior.calendar.phylogenies.sampler import screen_lengths
 
 TREE = "((a:0.02,b:0.06)x:0.05,(c:0.03,(d:0.01,e:0.04)z:0.03)y:0.04,f:0.07,g:0.13)top;"
 TIPS = {"a": 1997, "b": 2001, "c": 1997, "d": 1998, "e": 2001, "f": 1997, "g": 2003}
@@ -284,6 +285,33 @@ def test_branchings_that_no_substitution_orders_bias_neither_the_rate_nor_the_ro
         assert low < truth.rate < high
         assert root["time_low"] < truth.time[0] < root["time_high"]
         assert root["parent"] is None
+
+
+@pytest.mark.parametrize("is_true_order", [True, False])
+def test_nodes_on_token_lengths_are_covered_whatever_their_order(is_true_order):
+    rng, is_in = np.random.default_rng(1), []
+    for truth in dated_trees.phylogenies("coalescent, long sampling", 5, 60, 1):
+        truth = dated_trees.with_clock(truth, rng, substitutions=0.5)
+        given = truth.with_tokens() if is_true_order else truth.as_built(rng)
+        _, low, high = graphage.date(given.network(given.tip_dates)).node_times
+        is_in += ((low <= given.time) & (given.time <= high))[~given.is_tip].tolist()
+    assert np.mean(is_in) > 0.83
+
+
+def test_made_up_nodes_follow_their_parents_wherever_the_root_is_drawn():
+    rng = np.random.default_rng(2)
+    for truth in dated_trees.phylogenies("pure birth, sampled late", 3, 25, 2):
+        built = dated_trees.with_clock(truth, rng, substitutions=0.5).as_built(rng)
+        found = graphage.date(built.unrooted()).posterior.found
+        assert (found.times[:, found.tree.source] <= found.times[:, found.tree.target]).all()
+
+
+def test_lengths_are_seldom_dropped_for_being_mostly_tokens():
+    rng, is_dropped = np.random.default_rng(3), []
+    for truth in dated_trees.phylogenies("coalescent, short sampling", 20, 60, 3):
+        built = dated_trees.with_clock(truth, rng, substitutions=0.3).as_built(rng)
+        is_dropped.append(screen_lengths(built.tree(built.tip_dates), built.lengths).is_noise)
+    assert np.mean(is_dropped) <= 0.2
 
 
 def test_two_years_of_tips_leave_the_rate_in_doubt_however_many_substitutions():

@@ -1,6 +1,7 @@
 """The calendar engine against dense algebra, numerical integration and a plain sampler."""
 
 import dated_trees
+import networkx as nx
 import numpy as np
 import pytest
 from dated_trees import Truth
@@ -13,11 +14,11 @@ from graphage.posterior.calendar.outbreaks import sampler as outbreak
 from graphage.posterior.calendar.outbreaks import serial_interval as serial
 from graphage.posterior.calendar.outbreaks import siblings
 from graphage.posterior.calendar.phylogenies import density as phylogeny_density
-from graphage.posterior.calendar.phylogenies import populations
+from graphage.posterior.calendar.phylogenies import made_up, populations
 from graphage.posterior.calendar.phylogenies import sampler as phylogeny
 from graphage.posterior.calendar.phylogenies.clock_screen import one_substitution
 from graphage.posterior.calendar.phylogenies.loose_root import LooseRoot
-from graphage.posterior.calendar.phylogenies.polytomies import Resolved
+from graphage.posterior.calendar.phylogenies.polytomies import Resolved, made_up_groups
 
 
 def test_least_squares_agree_with_dense_algebra():
@@ -137,6 +138,36 @@ def test_a_polytomy_is_as_old_as_integration_over_its_three_trees_says():
         sums = sums + np.array([np.sum(density * each) for each in (1, root, log_rate)])
     found = resolved.collapsed(times)[:, 0].mean(), drawn[:, phylogeny_density.RATE].mean()
     assert found == pytest.approx(sums[1:] / sums[0], abs=0.04)
+
+
+def test_a_made_up_node_is_the_common_ancestor_that_networkx_finds(monkeypatch):
+    monkeypatch.setattr(made_up, "_TRUST", 0)
+    rng = np.random.default_rng(0)
+    truth = dated_trees.with_clock(dated_trees.coalescent(30, rng), rng, substitutions=0.4)
+    built = truth.as_built(rng)
+    tree = built.tree(built.tip_dates)
+    resolved = Resolved.of(tree, made_up_groups(tree, built.lengths < 2e-6))
+    chain = phylogeny._start(resolved, np.r_[np.nan, built.lengths], None, False)
+    run_at_constant_size(chain, 200)
+    parent, given = chain.model.links.source, nx.DiGraph(built.edges.tolist())
+    assert (parent != built.parent).any()
+    drawn = nx.DiGraph(np.c_[parent, np.arange(len(parent))].tolist())
+    found = made_up.MadeUpOrder.of(tree, resolved).date(chain.time, parent, rng)
+    for node in np.flatnonzero(~built.is_tip):
+        tips = [each for each in nx.descendants(given, node) if built.is_tip[each]]
+        common = set.intersection(*(nx.ancestors(drawn, tip) for tip in tips)) - {-1}
+        assert found[node] == chain.time[list(common)].max()
+
+
+def test_draws_in_the_builder_s_order_deal_out_the_same_branchings(monkeypatch):
+    monkeypatch.setattr(made_up, "_TRUST", 1)
+    # Three pairs meet at node 0. The last has a tip so early that only one branching precedes it.
+    truth = Truth(np.array([-1, 0, 0, 0, 1, 1, 2, 2, 3, 3]), np.r_[1, 3, 4, 5, [9] * 5, 2.5])
+    tree = truth.tree(truth.tip_dates)
+    resolved = Resolved.of(tree, made_up_groups(tree, np.ones(9, bool)))
+    order, rng = made_up.MadeUpOrder.of(tree, resolved), np.random.default_rng(0)
+    draws = [order.date(np.r_[2, truth.time], resolved.tree.parent, rng)[1:] for _ in range(50)]
+    assert {tuple(each[:4]) for each in draws} == {(1, 4, 5, 2), (1, 5, 4, 2)}
 
 
 @pytest.mark.parametrize(("sd", "is_cut"), [(2, True), (9, True), (12, False)])

@@ -208,7 +208,9 @@ def _is_noise(
     agreement = correlation(mean_ranks(size), mean_ranks(expected))
     # Neighbours predict each other, so each pair of them counts twice.
     by_chance = 1.5 * np.sqrt(2 / max(len(size), 1))
-    if is_counted and variation <= _TAME and not agreement + by_chance < _USUAL_AGREEMENT:
+    # Branches without a substitution are tied, so where they are the most, even a clock has less.
+    usual = _USUAL_AGREEMENT * min(2 * np.count_nonzero(size) / max(len(size), 1), 1)
+    if is_counted and variation <= _TAME and not agreement + by_chance < usual:
         return False
     agrees = agreement > min(by_chance, 0.3)
     return bool(sum([z_score < NO_CLOCK, variation >= _WILD, not agrees]) > 1)

@@ -43,12 +43,12 @@ class LooseRoot(NamedTuple):
         bounds = np.r_[tree.earliest, -np.inf], np.r_[tree.latest, np.inf]
         return DatedTree(source, np.r_[tree.target, top], link, *bounds), lengths.clip(0)
 
-    def settled(self, found: Draws, children: Ints) -> Draws:
+    def settled(self, found: Draws, children: Ints, group: Ints) -> Draws:
         """Hang the tree from the node that stood for the root in most draws.
 
         ``found.times`` has a last column for the root, whose ``children`` are given for each draw.
         A node's time becomes that of the common ancestor of the nodes now below it, which is the
-        root's in the draws that put the root among them.
+        root's in the draws that put the root among them. ``group`` is the top of each polytomy.
         """
         tree, times, root_time = found.tree, found.times[:, :-1], found.times[:, -1]
         degree, at = tree.n_children + (tree.parent >= 0), np.take_along_axis(times, children, 1)
@@ -57,6 +57,8 @@ class LooseRoot(NamedTuple):
         stand_in = np.where(cost[:, 0] <= cost[:, 1], children[:, 0], children[:, 1])
         chance = np.bincount(stand_in, minlength=tree.n_nodes) / len(times)
         hung = tree.rerooted(top := int(chance.argmax()))
+        turned = tree.line_above(top)  # these were dated by what was below them before
+        times[:, turned] = times[:, group[turned]]
         edge = hung.link[np.where(hung.parent[children[:, 0]] == children[:, 1], *children.T)]
         best = int(np.bincount(edge[stand_in == top]).argmax())
         waits = (at - root_time[:, None])[edge == best]

@@ -44,6 +44,12 @@ class Resolved(NamedTuple):
         bounds = tree.earliest[owner], tree.latest[owner]
         return cls(DatedTree(source, np.flatnonzero(above >= 0), link, *bounds), owner, n_extra)
 
+    @property
+    def is_made_up(self) -> Flags:
+        """The given nodes that are parts of a polytomy, but not its first."""
+        given_number = np.arange(len(self.owner)) - self.n_extra
+        return (given_number >= 0) & (given_number != self.owner)
+
     def parts(self) -> tuple[Ints, Ints]:
         """The nodes of polytomy p are ``nodes[offset[p]:offset[p + 1]]``. Returns both."""
         count = np.bincount(self.owner)
@@ -51,10 +57,10 @@ class Resolved(NamedTuple):
         return order[count[self.owner[order]] > 1], np.r_[0, np.cumsum(count[count > 1])]
 
     def collapsed(self, times: Floats) -> Floats:
-        """Draws of the given nodes' times. A polytomy's is that of its first branching."""
+        """Draws of the given nodes' times. A polytomy's first has that of its first branching."""
         nodes, offset = self.parts()
         first = np.minimum.reduceat(times[:, nodes], offset[:-1], axis=1)
-        times[:, nodes] = np.repeat(first, np.diff(offset), axis=1)
+        times[:, self.n_extra + self.owner[nodes[offset[:-1]]]] = first
         return times[:, self.n_extra :]
 
     def ends_in(self, tree: DatedTree, pairs: Ints) -> Ints:

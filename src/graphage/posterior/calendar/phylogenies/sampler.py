@@ -24,6 +24,7 @@ from graphage.posterior.calendar.phylogenies.clock_screen import (
     screen,
 )
 from graphage.posterior.calendar.phylogenies.loose_root import LooseRoot
+from graphage.posterior.calendar.phylogenies.made_up import MadeUpOrder
 from graphage.posterior.calendar.phylogenies.polytomies import Resolved, made_up_groups
 from graphage.posterior.calendar.phylogenies.radiation import Radiation, before_first_tip
 from graphage.posterior.calendar.tree import DatedTree
@@ -48,11 +49,17 @@ class _Chain(NamedTuple):
     cell: Ints
     work: Floats
     radiation: Radiation | None
+    made_up: MadeUpOrder | None = None
 
     def advance(
         self, rng: np.random.Generator, thin: int, tune: bool, times: Floats, drawn: Floats
     ) -> None:
-        moves.advance(*self[:-1], rng, thin, tune, times, drawn)
+        if self.made_up is None or tune:
+            moves.advance(*self[:-2], rng, thin, tune, times, drawn)
+            return
+        for row in range(len(times)):  # each draw's tree is gone by the next
+            moves.advance(*self[:-2], rng, thin, tune, times[row : row + 1], drawn[row : row + 1])
+            times[row] = self.made_up.date(self.time, self.model.links.source, rng)
 
 
 def screen_lengths(
@@ -90,21 +97,23 @@ def date_phylogeny(
     origin = float(np.nanmax(tree.middle))
     unit = tree.span or (1.0 if first is None else float(np.ptp(first.times)) or 1.0)
     whole, used = (tree, lengths) if root is None else root.inserted(tree)
-    length, group = np.full(whole.n_nodes, np.nan), None
+    length, group = np.full(whole.n_nodes, np.nan), np.arange(tree.n_nodes)
+    if used is not None:  # an order is made up even if the other lengths are of no use
+        is_token = are_tokens(used if root is None else root.lengths)
+        used = np.where(np.r_[is_token, False][: len(used)], 0, used)
+        group = made_up_groups(tree, is_token)
     if first is not None and used is not None:
         outliers |= dict.fromkeys(np.flatnonzero(first.wrong_length).tolist(), WRONG_LENGTH)
         times = first.times
         if root is not None:
             times = np.r_[times, times[tree.upwards[-1]]]
             times[tree.upwards[-1]] += root.offset / first.rate
-        is_token = are_tokens(used if root is None else root.lengths)
-        used = np.where(np.r_[is_token, False][: len(used)], 0, used)
         length = np.where(whole.link < 0, np.nan, used[whole.link])
         length[np.flatnonzero(first.wrong_length)] = np.nan
-        group = made_up_groups(tree, is_token)
         first = first._replace(times=(times - origin) / unit, rate=first.rate * unit)
     resolved = Resolved.of(whole.rescaled(origin, unit), group)
     chain = _start(resolved, length, first, root is not None)
+    chain = chain._replace(made_up=MadeUpOrder.of(whole, resolved))
     chain.model.prior_sd[density.RATE] *= clock_rate is None
 
     top = resolved.tree.upwards[-1]
@@ -139,7 +148,8 @@ def date_phylogeny(
     )
     if root is None:
         return found
-    return root.settled(found, resolved.ends_in(tree, drawn[:, : density.RATE].astype(np.int64)))
+    ends = resolved.ends_in(tree, drawn[:, : density.RATE].astype(np.int64))
+    return root.settled(found, ends, group)
 
 
 def _doubt_the_spread(tree: DatedTree, times: Floats, rng: np.random.Generator) -> Floats:
