@@ -21,7 +21,7 @@ class MadeUpOrder(NamedTuple):
     """Nodes are numbered as in a ``Resolved`` tree, and ``given`` is each one's given parent.
 
     Polytomy p has the nodes ``parts[part_offset[p]:part_offset[p + 1]]``, and likewise those given
-    as their children are in ``below``, the lowest first. ``top`` is each node's polytomy's first.
+    as their children are in ``below``, the lowest first. ``top`` is the first of each polytomy.
     """
 
     given: Ints
