@@ -147,6 +147,16 @@ def radiation(n_tips, rng, *, lasting=0.3):
     return _oldest_first(parent, 2016 + np.where(tree.is_tip, rng.uniform(1, 4, len(time)), inner))
 
 
+def sampled_by_clade(n_tips, rng, *, delay=3.0):
+    """A Yule tree, each of whose clades one study sampled, up to ``delay`` heights afterwards."""
+    parent, time, *_ = tree = pure_birth(n_tips, rng, late=0.05)
+    height, is_founder = np.ptp(time), np.r_[True, rng.random(len(time) - 1) < 0.15]
+    wait = height * delay * rng.uniform(0.4, 1, len(time))
+    for node in np.flatnonzero(~is_founder):
+        wait[node] = wait[parent[node]]
+    return _oldest_first(parent, time + tree.is_tip * wait)
+
+
 def birth_death(n_tips, rng):
     """Lineages that are sampled as they die."""
     import grown

@@ -6,7 +6,7 @@ A mistyped date or an overlong branch must be named, and move the root by under 
 tree's height. Errors are in heights of the tree. With --treetime, neither error may be above
 TreeTime's on the same trees. Trees that are unrooted, unresolved, thinly dated or without a usable
 clock must have 80% of their roots covered, as must rapid radiations. Where tree builders write
-token lengths, inner nodes must be covered 85 to 95% too.
+token lengths, inner nodes must be covered 85 to 95% too, and without any lengths 80% or more.
 """
 
 import argparse
@@ -20,11 +20,11 @@ from checks import PROJECT, Run
 import graphage
 
 sys.path.insert(0, str(PROJECT / "tests"))
-from dated_trees import PHYLOGENIES, phylogenies, radiation, with_clock
+from dated_trees import PHYLOGENIES, phylogenies, radiation, sampled_by_clade, with_clock
 from treetime_peer import by_treetime
 
 parser = argparse.ArgumentParser()
-PARTS = ("coverage", "outliers", "untidy", "tokens")
+PARTS = ("coverage", "outliers", "untidy", "tokens", "bare")
 parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS)
 parser.add_argument("--tips", type=int, default=60, help="in all parts but untidy")
 parser.add_argument("--treetime", type=Path, metavar="CACHE", help="a folder for its answers")
@@ -171,6 +171,22 @@ def tokens():
             run.check(f"{name}: inner nodes covered", inner.mean(), 0.85, 0.95, 0.04)
 
 
+def bare():
+    """No lengths, where the tips' dates mislead a coalescent about the lag before them."""
+    rng, n_tips = run.generator("bare"), run.options.tips
+    for name, grow in {
+        "sampled by clade": lambda: sampled_by_clade(n_tips, rng, delay=rng.uniform(0.3, 3)),
+        "rapid radiations": lambda: radiation(n_tips, rng, lasting=rng.uniform(0.02, 0.8)),
+    }.items():
+        found = []
+        for truth in (grow() for _ in range(run.count(100, 3))):
+            is_in = covered(truth, graphage.date(truth.network(truth.tip_dates)))
+            found.append((is_in[0], is_in[~truth.is_tip].mean()))
+        roots, inner = np.transpose(found)
+        run.check_share(f"no lengths, {name}: roots covered", roots, 0.8, 1)
+        run.check_share(f"no lengths, {name}: inner nodes covered", inner, 0.8, 1)
+
+
 def treetime(cache):
     cache.mkdir(exist_ok=True)
     ours, theirs = [], []
@@ -188,7 +204,7 @@ def treetime(cache):
 
 
 for part in run.options.parts:
-    {"coverage": coverage, "outliers": outliers, "untidy": untidy, "tokens": tokens}[part]()
+    dict(zip(PARTS, (coverage, outliers, untidy, tokens, bare), strict=True))[part]()
 if run.options.treetime:
     treetime(run.options.treetime)
 run.finish()

@@ -264,6 +264,18 @@ def test_a_doubtful_root_is_said_to_be_and_every_history_follows_the_tree():
         assert (rank[tree.link[tree.source[below]]] < rank[below]).all()
 
 
+@pytest.mark.parametrize("unit", [1, 365])
+def test_without_lengths_clades_that_were_sampled_late_may_have_branched_early(unit):
+    rng, shares = np.random.default_rng(0), []
+    for _ in range(3):
+        truth = dated_trees.sampled_by_clade(100, rng, delay=2)
+        found, time = graphage.date(truth.network(unit * truth.tip_dates)).node_times, truth.time
+        shares.append(((found.low <= unit * time) & (unit * time <= found.high))[~truth.is_tip])
+        assert np.median((found.high - found.low)[~truth.is_tip]) < 10 * unit * np.ptp(time)
+        assert np.all(found.time[truth.parent[1:]] <= found.time[1:])
+    assert np.mean(shares) > 0.8
+
+
 def test_without_lengths_or_a_root_an_early_tip_is_not_taken_for_the_root():
     (truth,) = dated_trees.phylogenies("coalescent, short sampling", 1, 30, 0)
     history = graphage.date(replace(truth.unrooted(), lengths=None))

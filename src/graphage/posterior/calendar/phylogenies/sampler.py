@@ -23,6 +23,7 @@ from graphage.posterior.calendar.phylogenies.clock_screen import (
     lie_far_out,
     screen,
 )
+from graphage.posterior.calendar.phylogenies.lag import doubt_the_lag
 from graphage.posterior.calendar.phylogenies.loose_root import LooseRoot
 from graphage.posterior.calendar.phylogenies.made_up import MadeUpOrder
 from graphage.posterior.calendar.phylogenies.polytomies import Resolved, made_up_groups
@@ -128,6 +129,8 @@ def date_phylogeny(
         drawn[:, density.RATE] -= _doubt_the_spread(whole, times, rng)
         if chain.radiation is not None:
             drawn[:, density.RATE] -= chain.radiation.loosen(whole, times, rng)
+        if first is None:
+            doubt_the_lag(whole.rescaled(origin, unit), times, rng)
     parameters: dict[str, Floats] = {}
     has_scale = bool(tree.span or clock_rate)
     if first is not None and has_scale:
