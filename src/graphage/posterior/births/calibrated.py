@@ -6,6 +6,7 @@ they show how far to trust it.
 """
 
 import zlib
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -13,17 +14,22 @@ import numpy as np
 
 from graphage import parallel
 from graphage.arrays import Flags, Floats, Ints
-from graphage.models.attachment import Attachment
+from graphage.models.attachment import Attachment, grow_to_plan
 from graphage.models.directed import DirectedAttachment
 from graphage.posterior.base import Marginals, first_ranks, oldest_node_chances, ranks_of
 from graphage.posterior.births.correction import Cases, Correction, Guesses
 from graphage.posterior.births.posterior import BirthPosterior, Schedule, is_dense
 from graphage.posterior.steps import UNDIRECTED, Steps
+from graphage.posterior.warp import Warp
 from graphage.structure.graph import Graph
+
+_Grower = Callable[[int, np.random.Generator, Ints | None], Ints]
 
 _TWIN_EDGES = 40_000
 _LARGEST_TWIN = 200_000
 _MOST_TWINS = 20
+_TWIN_NODES, _MOST_TWIN_EDGES = 400, 800_000
+_FEW_BIRTHS = 100
 _FROZEN = -3.5  # gamma
 _ROOT_TWIN_EDGES = 3000
 
@@ -48,11 +54,18 @@ class CalibratedPosterior(BirthPosterior):
         has_few_nodes = graph.n_nodes < 0.2 * graph.n_edges
         largest = _LARGEST_TWIN if has_few_nodes else _TWIN_EDGES
         size = min(graph.n_edges, largest) if start is None else graph.n_edges
-        n_twins = int(np.clip(_TWIN_EDGES // size, 2, _MOST_TWINS))
-        work = max(graph.n_edges, n_twins * size)
+        # A node's edges err together, so the regressions need enough nodes as well as edges.
+        for_nodes = min(_TWIN_NODES * graph.n_edges // graph.n_nodes, _MOST_TWIN_EDGES)
+        n_twins = int(np.clip(max(_TWIN_EDGES, for_nodes) // size, 2, _MOST_TWINS))
+        # Repeats share one link in the chain, so few nodes are cheap however many edges they have.
+        by_links = max(n_twins * graph.n_nodes**2, _TWIN_EDGES // 2)
+        work = min(max(graph.n_edges, n_twins * size), by_links)
         schedule = Schedule.affordable(work, gamma, is_dense=is_dense(graph))
         super().__init__(graph, gamma, rng, schedule=schedule, steps=steps, start=start)
         self._fitted, self._uncorrected = model, self.edges
+        self._grow: _Grower = model.grow
+        if has_few_nodes and isinstance(model, Attachment):
+            self._grow = partial(_grow_with_fixed_nodes, model)
         self._seed = None if start is None else Graph.of(graph.edges[start]).edges.astype(np.int64)
         # Where pieces merge, a root says little. Twins have only one root.
         self._has_root = len(graph.roots) > 0 and not model.directed
@@ -67,7 +80,12 @@ class CalibratedPosterior(BirthPosterior):
         twins = self._twins(size, n_twins, rng)
         self._twin_nodes = [twin.nodes for twin in twins]
         self._correction = self._correction_from([twin.edges for twin in twins])
-        self.edges = Marginals.from_shares(*self._correction(_edge_guesses(self)), graph.n_edges)
+        mean, variance = self._correction(_edge_guesses(self))
+        if has_few_nodes and graph.n_nodes <= _FEW_BIRTHS and start is None:
+            # Errors that do not average out can spread the means more widely than ranks can lie.
+            _, self.edges = Warp.evening(mean, variance + mean**2)
+        else:
+            self.edges = Marginals.from_shares(mean, variance, graph.n_edges)
         self.diagnostics["calibration_edges"] = n_twins * size
         widening = self.edges.variance.mean() / self._uncorrected.as_shares().variance.mean()
         self.diagnostics["calibration_widening"] = float(widening**0.5 / graph.n_edges)
@@ -77,7 +95,15 @@ class CalibratedPosterior(BirthPosterior):
         degrees = zlib.crc32(np.bincount(self.graph.degree).astype("<i8").tobytes())
         rng = np.random.default_rng([int(rng.integers(2**63)), degrees])
         return parallel.run_each(
-            partial(_date_twin, self._fitted, size, self.schedule, self._has_root, self._seed),
+            partial(
+                _date_twin,
+                self._fitted,
+                self._grow,
+                size,
+                self.schedule,
+                self._has_root,
+                self._seed,
+            ),
             rng.spawn(count),
             description="Calibrating on simulations",
         )
@@ -142,8 +168,18 @@ def _node_guesses(found: BirthPosterior, edges: Marginals, nodes: Marginals) -> 
     return Guesses(mean, variance, first, np.array(leads, np.float32))
 
 
+def _grow_with_fixed_nodes(
+    model: Attachment, size: int, rng: np.random.Generator, seed: Ints | None
+) -> Ints:
+    """A few births left to chance would give twins that are unlike the graph."""
+    n_steps = size - (1 if seed is None else len(seed))
+    is_closure = rng.permutation(n_steps) >= round(model.b * n_steps)
+    return grow_to_plan(model.gamma, 1 + is_closure, rng, seed)
+
+
 def _date_twin(
     model: Attachment | DirectedAttachment,
+    grow: _Grower,
     size: int,
     schedule: Schedule,
     has_root: bool,
@@ -151,7 +187,7 @@ def _date_twin(
     rng: np.random.Generator,
 ) -> _Twin:
     gamma, steps = _engine_terms(model, size)
-    twin = Graph.of(model.grow(size, rng, seed), np.arange(int(has_root)))
+    twin = Graph.of(grow(size, rng, seed), np.arange(int(has_root)))
     n_given = 0 if seed is None else len(seed)
     start = np.arange(size) < n_given
     found = BirthPosterior(
