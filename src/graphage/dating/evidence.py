@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphage.arrays import Flags, Floats, Ints
+from graphage.dating.calibration import FEWEST_TO_OVERRULE
 from graphage.dating.dates.known import KnownDates
 from graphage.dating.dates.signs import tips_are_a_sample
 from graphage.dating.dates.window import DatedPart
@@ -147,6 +148,14 @@ class Evidence:
     def grew_by_directed_model(self) -> bool:
         """Whether that model fits. A gamma that the user gives is a choice of the other."""
         return self.directed and self.settings.gamma is None and self.directed_model.fits
+
+    @property
+    def leaves_model_open(self) -> bool:
+        """Whether the user chose no model, and gave too few dates to test one."""
+        settings, dates = self.settings, self.dates
+        is_assumed = settings.method == "auto" and settings.gamma is None and self.start is None
+        is_untested = dates is None or (dates.count < FEWEST_TO_OVERRULE and dates.n_undated > 0)
+        return is_assumed and is_untested
 
     @cached_property
     def has_loose_node_dates(self) -> bool:

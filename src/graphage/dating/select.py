@@ -15,6 +15,7 @@ from graphage.dating.methods.calendar_fit import is_outbreak_or_phylogeny
 from graphage.dating.methods.placed import Placement
 from graphage.dating.priors.attachment import DENSE, THIN
 from graphage.dating.priors.counts import with_counts
+from graphage.dating.priors.no_growth import allow_for_no_growth
 from graphage.dating.result import Dating
 from graphage.errors import InputError
 from graphage.posterior.after_start import AfterStart
@@ -37,6 +38,7 @@ def select(evidence: Evidence, rng: np.random.Generator) -> Dating:
     Raises InputError, before any long work, if the method asked for does not apply.
     """
     dating = small_trees.allow_for_branching(evidence, _choose(evidence, rng))
+    dating = allow_for_no_growth(evidence, dating)
     if evidence.direction_is_in_doubt and dating.method in ("acyclic", "directed", "pretrained"):
         dating = replace(dating, certainty=dating.certainty.promising(None, _MAY_BE_SORTED))
     if (

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from graphage.dating.calibration import FEWEST_TO_OVERRULE
 from graphage.dating.certainty import Basis, Certainty
 from graphage.dating.evidence import Evidence
 from graphage.dating.methods.pretrained import dating_of, moved
@@ -31,11 +30,8 @@ def as_outbreak(evidence: Evidence, by_model: Dating) -> Dating:
 
 def allow_for_branching(evidence: Evidence, dating: Dating) -> Dating:
     """Unless an outbreak is ruled out, expect the mean of both cases, and give a range too."""
-    settings, dates = evidence.settings, evidence.dates
     expected = dating.certainty.expected_correlation
-    is_assumed = settings.method == "auto" and settings.gamma is None and evidence.start is None
-    is_untested = dates is None or (dates.count < FEWEST_TO_OVERRULE and dates.n_undated > 0)
-    if not (is_assumed and is_untested and expected and "gamma" in dating.parameters):
+    if not (evidence.leaves_model_open and expected and "gamma" in dating.parameters):
         return dating
     if (chance := evidence.attachment.branching.chance) < _RULED_OUT:
         return dating

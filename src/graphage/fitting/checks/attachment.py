@@ -22,6 +22,7 @@ from graphage import parallel
 from graphage.arrays import Flags, Floats, Ints
 from graphage.fitting.attachment.order_likelihood import GAMMA_BOUND
 from graphage.fitting.checks.goodness import Comparison, GoodnessOfFit, describe_chance
+from graphage.fitting.checks.no_growth import weigh_no_growth
 from graphage.fitting.checks.shape_statistics import (
     CONCENTRATION,
     KINDS,
@@ -63,7 +64,12 @@ _NAMES = (*(statistic.name for statistic in STATISTICS), *TIMING_STATISTICS)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ModelCheck(GoodnessOfFit):
-    """The verdict on the attachment model, with false alarms in about 1% of its graphs."""
+    """The verdict on the attachment model, with false alarms in about 1% of its graphs.
+
+    ``chance_of_no_growth`` is that of edges that fell at random, against the model at even odds.
+    """
+
+    chance_of_no_growth: float = 0.0
 
     @property
     def model_fits(self) -> bool:
@@ -130,6 +136,13 @@ def check_model(
             check = ModelCheck(*_compare(graph, shares, grower, sizes, count, rng, fixed))
             if check.p_value > _CLEAR_PASS:
                 break
+        if check.model_fits and (rival := weigh_no_growth(graph, grower, rng)):
+            # Among a few nodes the statistics have long tails, in which a largest gap is lost.
+            check = ModelCheck(
+                min(check.p_value, rival.signs.p_value),
+                (*check.comparisons, rival.signs),
+                chance_of_no_growth=rival.chance,
+            )
         if check.model_fits:
             return check
         checks.append(check)
