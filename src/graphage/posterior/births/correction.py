@@ -84,6 +84,7 @@ class _Regressions:
 
     def __init__(self, cases: Cases, moves_means: bool) -> None:
         truth, guesses = cases
+        self._moves_means = moves_means
         # The penalty keeps the correction at 0 where the cases have nothing to order.
         self._shift = Ridge(guesses.leads).fit(truth - guesses.mean, 1.0) * moves_means
         mean = self._mean(guesses)
@@ -96,7 +97,10 @@ class _Regressions:
         mean = self._mean(guesses)
         by_signs, by_leads = np.split(self._doubt, [-len(guesses.leads)])
         log_miss = by_signs @ _signs_of_doubt(mean, guesses.variance) + by_leads @ guesses.leads
-        return mean, np.exp(log_miss.clip(*self._limits))
+        miss = np.exp(log_miss.clip(*self._limits))
+        # No share misses its mean, on average, by over twice that mean's distance from an end.
+        margin = np.minimum(miss, 0.5) / 2 * self._moves_means
+        return mean.clip(margin, 1 - margin), miss
 
     def _mean(self, guesses: Guesses) -> Floats:
         pair = guesses.mean, guesses.rival
