@@ -276,6 +276,21 @@ def test_without_lengths_clades_that_were_sampled_late_may_have_branched_early(u
     assert np.mean(shares) > 0.8
 
 
+def test_regular_waits_show_an_outbreak_with_no_root_and_only_its_tips_dated():
+    truth = dated_trees.outbreak(150, np.random.default_rng(0))
+    history = graphage.date(truth.edges, times=truth.tip_dates[1:])
+    inner, times = ~truth.is_tip[1:], truth.time[1:]
+    assert history.method == "calendar"
+    assert np.mean(((history.time_low <= times) & (times <= history.time_high))[inner]) > 0.75
+
+
+def test_a_tree_of_the_model_with_its_tips_dated_is_no_outbreak():
+    edges = graphage.simulate(graphage.Attachment(1), edges=150).edges
+    is_tip = np.bincount(edges.ravel())[edges].min(axis=1) == 1
+    history = graphage.date(edges, times=np.where(is_tip, np.arange(150), np.nan))
+    assert history.method != "calendar"
+
+
 def test_without_lengths_or_a_root_an_early_tip_is_not_taken_for_the_root():
     (truth,) = dated_trees.phylogenies("coalescent, short sampling", 1, 30, 0)
     history = graphage.date(replace(truth.unrooted(), lengths=None))

@@ -31,7 +31,7 @@ def is_outbreak_or_phylogeny(evidence: Evidence) -> bool:
         return True
     is_line_list = not np.isnan(dates.nodes).all()
     is_rooted = bool(graph.in_rooted_component.all())
-    if not (is_line_list or (is_rooted and dates.n_undated)):
+    if not (is_line_list or (dates.n_undated and (is_rooted or evidence.has_tip_dates))):
         return False
     if is_line_list and is_rooted and (dates.count < _MANY_DATES or not dates.n_undated):
         return True
