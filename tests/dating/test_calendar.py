@@ -291,6 +291,20 @@ def test_a_tree_of_the_model_with_its_tips_dated_is_no_outbreak():
     assert history.method != "calendar"
 
 
+@pytest.mark.parametrize("share", [0.3, 1])
+def test_a_large_tree_of_the_model_allows_for_its_dated_tips_coming_late(share):
+    edges, times = (
+        graphage.simulate(graphage.Attachment(0.5), edges=6000, seed=1).edges,
+        range(6000),
+    )
+    is_dated = np.bincount(edges.ravel())[edges].min(axis=1) == 1
+    is_dated &= np.random.default_rng(1).random(6000) < share
+    history = graphage.date(edges, times=np.where(is_dated, times, np.nan))
+    assert history.method != "calendar"
+    assert np.mean(((history.time_low <= times) & (times <= history.time_high))[~is_dated]) > 0.8
+    assert np.all(np.diff(history.rank[is_dated]) > 0)
+
+
 def test_without_lengths_or_a_root_an_early_tip_is_not_taken_for_the_root():
     (truth,) = dated_trees.phylogenies("coalescent, short sampling", 1, 30, 0)
     history = graphage.date(replace(truth.unrooted(), lengths=None))

@@ -40,6 +40,7 @@ _NAME_THE_PART = " If you know which part it is, say so with dated_part (--dated
 _NARROW_MISS = 1e-5  # hardly any of a model's own graphs have a smaller p-value
 _FEWEST_TO_TELL = 500  # edges; smaller real networks often miss as narrowly
 _KEPT = 0.85
+_TOO_MANY_TIPS = 20  # times the edges; with a larger square, the last edges are never all to tips
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,7 @@ class Placement:
     prior: Dating
     rng: np.random.Generator
     may_be_whole: bool = True
+    places: Floats | None = None  # the rank of each dated edge in turn, if they do not fall evenly
 
     @property
     def dates(self) -> KnownDates:
@@ -136,8 +138,11 @@ class Placement:
         if not (dates.count and dates.n_undated):
             return Window.whole(dates)
         # Dates that were chosen by the shape alone, as all the tips' are, favour no window.
-        is_all_tips = dates.are_of_tips and dates.is_dated[dates.is_tip].mean() > 0.9
-        if part == "auto" and (is_all_tips or dates.count < FEWEST_DATES or dates.n_undated < 10):
+        is_by_shape = dates.are_of_tips and (
+            dates.is_dated[dates.is_tip].mean() > 0.9
+            or (self.holds and dates.count**2 > _TOO_MANY_TIPS * dates.graph.n_edges)
+        )
+        if part == "auto" and (is_by_shape or dates.count < FEWEST_DATES or dates.n_undated < 10):
             return Window.whole(dates)
         n_starts = (by_model if self.holds else locator).N_STARTS
         # Dates that put nothing before anything else are of no whole history.
@@ -191,6 +196,14 @@ class Placement:
             timeline=self.timeline(posterior),
         )
 
+    def among_tips(self) -> Dating:
+        """As ``in_order``, for dates of tips. Those come late, by as much as the model says."""
+        mean, variance = self.shares.take(self.dates.rows)
+        size = np.maximum(mean * (1 - mean) / (variance + 1e-12) - 1, 0.1)
+        drawn = self.rng.beta(mean * size + 1e-9, (1 - mean) * size + 1e-9, (8, len(mean)))
+        places = np.sort(drawn).mean(axis=0) * (self.dates.graph.n_edges - 1)
+        return replace(self, places=places + 1e-6 * np.arange(len(mean))).in_order()
+
     def place(
         self,
         shares: Shares,
@@ -214,7 +227,7 @@ class Placement:
         if self.evidence.has_loose_node_dates:
             ranks = _among_nodes(dates, scale or NodeScale.of(dates, self.window))
         else:
-            ranks = _in_window(dates, self.window)
+            ranks = _in_window(dates, self.window, self.places)
         return PlacedPosterior(
             replace(dates.graph, marks=self.evidence.marks),
             mean,
@@ -243,7 +256,8 @@ class Placement:
     ) -> Timeline:
         """Times for the posterior's ranks, on the scale of the dated edges or else of the nodes."""
         dates = self.dates
-        ranks, times = _ranks_at(dates.scale.positions, dates, self.window), dates.scale.times
+        times = dates.scale.times
+        ranks = _ranks_at(dates.scale.positions, dates, self.window, self.places)
         if of_nodes := self.evidence.has_loose_node_dates:
             times, shares = scale or NodeScale.of(dates, self.window)
             ranks = shares * (dates.graph.n_edges - 1)
@@ -270,13 +284,15 @@ def by_dates(
     return Dating("dates", posterior, certainty, timeline=timeline)
 
 
-def _ranks_at(position: Floats, dates: KnownDates, window: Window) -> Floats:
-    """From positions among the dated edges to ranks among all. The undated ones fall evenly."""
+def _ranks_at(position: Floats, dates: KnownDates, window: Window, places: Floats | None) -> Floats:
+    """From positions among the dated edges to ranks among all, by ``places`` or else evenly."""
+    if places is not None:
+        return np.interp(position, np.arange(len(places)), places)
     start, width = (dates.graph.n_edges * each for each in window.expected)
     return start + position + (width - dates.count) * (position + 1) / (dates.count + 1)
 
 
-def _in_window(dates: KnownDates, window: Window) -> DatedRanks:
+def _in_window(dates: KnownDates, window: Window, places: Floats | None = None) -> DatedRanks:
     """The number of undated edges before each dated one is beta-binomial."""
     share, n_edges = dates.shares, dates.graph.n_edges
     n_between = max(window.expected[1] * n_edges - dates.count, 0)
@@ -284,7 +300,7 @@ def _in_window(dates: KnownDates, window: Window) -> DatedRanks:
     if dates.have_ties and dates.overlap:
         drift += dates.scale.n_across() / 3 * (1 + n_between / dates.count) ** 2
     first, last = (
-        _ranks_at(end, dates, window) for end in (dates.scale.start, dates.scale.end - 1)
+        _ranks_at(end, dates, window, places) for end in (dates.scale.start, dates.scale.end - 1)
     )
     return DatedRanks(dates.rows, first, last, drift + n_edges**2 * window.variance_at(share))
 
