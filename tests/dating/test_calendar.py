@@ -305,6 +305,12 @@ def test_a_large_tree_of_the_model_allows_for_its_dated_tips_coming_late(share):
     assert np.all(np.diff(history.rank[is_dated]) > 0)
 
 
+def test_the_last_fifth_of_a_tree_is_not_taken_for_a_sample_of_its_tips():
+    edges, times = graphage.simulate(graphage.Attachment(0), edges=8000).edges, np.arange(8000)
+    history = graphage.date(edges, times=np.where(times >= 6400, times, np.nan))
+    assert np.mean(((history.time_low <= times) & (times <= history.time_high))[:6400]) > 0.8
+
+
 def test_without_lengths_or_a_root_an_early_tip_is_not_taken_for_the_root():
     (truth,) = dated_trees.phylogenies("coalescent, short sampling", 1, 30, 0)
     history = graphage.date(replace(truth.unrooted(), lengths=None))

@@ -54,6 +54,13 @@ def tips_are_a_sample(dates: KnownDates, factors: Floats) -> bool:
     return difference(rows, factors[dates.is_tip])[0] < _UNLIKE
 
 
+def are_too_many_tips_to_be_last(dates: KnownDates) -> bool:
+    """Whether only tips are dated, though as many last edges would hold about ten inner ones."""
+    is_inner = ~dates.is_tip
+    n_expected = dates.count**2 / len(is_inner) * is_inner.mean()
+    return bool(n_expected > 10 and not dates.is_dated[is_inner].any())
+
+
 def by_company(dates: KnownDates) -> list[float]:
     """How the dated edges sit among each other and the rest, in the order of their dates.
 

@@ -40,7 +40,6 @@ _NAME_THE_PART = " If you know which part it is, say so with dated_part (--dated
 _NARROW_MISS = 1e-5  # hardly any of a model's own graphs have a smaller p-value
 _FEWEST_TO_TELL = 500  # edges; smaller real networks often miss as narrowly
 _KEPT = 0.85
-_TOO_MANY_TIPS = 20  # times the edges; with a larger square, the last edges are never all to tips
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +139,7 @@ class Placement:
         # Dates that were chosen by the shape alone, as all the tips' are, favour no window.
         is_by_shape = dates.are_of_tips and (
             dates.is_dated[dates.is_tip].mean() > 0.9
-            or (self.holds and dates.count**2 > _TOO_MANY_TIPS * dates.graph.n_edges)
+            or (self.holds and signs.are_too_many_tips_to_be_last(dates))
         )
         if part == "auto" and (is_by_shape or dates.count < FEWEST_DATES or dates.n_undated < 10):
             return Window.whole(dates)
