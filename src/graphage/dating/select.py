@@ -161,9 +161,11 @@ def _with_dates(placement: Placement, rng: np.random.Generator) -> Dating:
     if evidence.has_loose_node_dates:
         return learned()
     if evidence.has_tip_dates and _tips_were_sampled(placement):
+        if holds and (conditioned := _conditioned(placement, rng)):
+            return conditioned
         if holds and not dates.are_all_equal:
-            return _conditioned(placement, rng) or placement.among_tips()
-        return (holds and _conditioned(placement, rng)) or METHODS["calendar"].run(evidence, rng)
+            return placement.among_tips()
+        return METHODS["calendar"].run(evidence, rng)
     if dates.are_all_equal or not dates.n_undated:
         if holds and placement.window.is_whole and (conditioned := _conditioned(placement, rng)):
             return conditioned

@@ -28,6 +28,10 @@ class Shares(NamedTuple):
             self.mean, np.minimum(self.variance + variance, self.mean * (1 - self.mean) / 2)
         )
 
+    def draws(self, count: int, rng: np.random.Generator) -> Floats:
+        """``count`` rows, each with a draw from every law."""
+        return rng.beta(*_shapes(self.mean, self.variance + 1e-12), (count, len(self.mean)))
+
     def log_density(self, share: Floats) -> Floats:
         """A row for each law, at the shares in that row of ``share`` or in its only one."""
         from scipy.special import betaln

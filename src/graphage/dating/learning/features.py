@@ -145,16 +145,22 @@ class Trend(NamedTuple):
         return np.sqrt(np.einsum("ij,ij->j", white, white))
 
 
-def overall_features(graph: Graph, prior: Forecast) -> list[float]:
-    """A constant, what kind of graph this is, and how much the forecast expects of itself."""
-    log_degree = np.log(graph.degree)
+def outline(graph: Graph) -> list[float]:
+    """Its size and mean degree, whether it is a forest, its share of leaves and degrees' spread."""
     return [
-        1,
         np.log(min(graph.n_edges, 100_000)) / 3 - 2.5,
         np.log(graph.degree.mean()) - 1.5,
         graph.n_closures == 0,
         np.mean(graph.degree == 1),
-        log_degree.std(),
+        np.log(graph.degree).std(),
+    ]
+
+
+def overall_features(graph: Graph, prior: Forecast) -> list[float]:
+    """A constant, what kind of graph this is, and how much the forecast expects of itself."""
+    return [
+        1,
+        *outline(graph),
         np.log(graph.degree.max() / graph.n_nodes) / 3 + 1,
         len(graph.roots) > 0,
         3 * prior.promise.score,

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphage import parallel
 from graphage.arrays import Floats, Ints
-from graphage.dating.learning.features import GraphFeatures
+from graphage.dating.learning.features import GraphFeatures, outline
 from graphage.dating.pretrained.features import N_AXES
 from graphage.dating.pretrained.forecast import Forecast
 from graphage.ridge import Ridge
@@ -14,7 +14,7 @@ from graphage.ridge import Ridge
 _PENALTY, _PENALTY_PER_DATE, _PENALTY_OF_OWN = 100.0, 0.03, 0.05
 # Real siblings disagree on corrections of this size, so only larger ones are believed in full.
 _SIBLINGS_DIFFER = 0.05
-_KINDRED = 0.4  # the sd of the distance between outlines over which lessons carry
+_KINDRED = 0.4  # the sd of the distance between kinds over which lessons carry
 _AS_FACTOR = 0.5  # of the correction
 _BACKWARDS = 0.5  # minus the slope of the truth on a forecast that plainly runs so
 
@@ -44,22 +44,13 @@ def learn_like(
         correction = slopes.astype(np.float32) @ target.table[local]
     correction -= correction.mean()
     correction *= correction.var() / (correction.var() + _SIBLINGS_DIFFER**2)
-    correction *= np.exp(-np.sum(np.square(_outline(target) - _outline(sibling))) / _KINDRED**2 / 2)
+    correction *= np.exp(-np.sum(np.square(_kind(target) - _kind(sibling))) / _KINDRED**2 / 2)
     # The lesson may not hold here, so it widens the error bars, and dates can undo it.
     factors = np.column_stack([target.prior.factors, _AS_FACTOR * correction])
     return replace(target.prior, centre=target.prior.centre + correction, factors=factors)
 
 
-def _outline(features: GraphFeatures) -> Floats:
-    """Size, density and kind of shape, each on a scale where 1 is a large difference."""
-    graph, (_, clustering) = features.graph, features.of_nodes
-    return np.array(
-        [
-            np.log(min(graph.n_edges, 100_000)) / 3,
-            np.log(graph.degree.mean()),
-            graph.n_closures == 0,
-            3 * np.mean(graph.degree == 1),
-            3 * np.log(graph.degree).std(),
-            3 * clustering.mean(),
-        ]
-    )
+def _kind(features: GraphFeatures) -> Floats:
+    """The outline and the clustering, each on a scale where 1 is a large difference."""
+    _, clustering = features.of_nodes
+    return np.r_[outline(features.graph), clustering.mean()] * [1, 1, 1, 3, 3, 3]

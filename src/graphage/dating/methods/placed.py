@@ -197,11 +197,10 @@ class Placement:
 
     def among_tips(self) -> Dating:
         """As ``in_order``, for dates of tips. Those come late, by as much as the model says."""
-        mean, variance = self.shares.take(self.dates.rows)
-        size = np.maximum(mean * (1 - mean) / (variance + 1e-12) - 1, 0.1)
-        drawn = self.rng.beta(mean * size + 1e-9, (1 - mean) * size + 1e-9, (8, len(mean)))
+        drawn = self.shares.take(self.dates.rows).draws(8, self.rng)
         places = np.sort(drawn).mean(axis=0) * (self.dates.graph.n_edges - 1)
-        return replace(self, places=places + 1e-6 * np.arange(len(mean))).in_order()
+        places += 1e-6 * np.arange(len(places))  # a scale must rise
+        return replace(self, places=places).in_order()
 
     def place(
         self,

@@ -112,7 +112,8 @@ def date_phylogeny(
         length = np.where(whole.link < 0, np.nan, used[whole.link])
         length[np.flatnonzero(first.wrong_length)] = np.nan
         first = first._replace(times=(times - origin) / unit, rate=first.rate * unit)
-    resolved = Resolved.of(whole.rescaled(origin, unit), group)
+    rescaled = whole.rescaled(origin, unit)
+    resolved = Resolved.of(rescaled, group)
     chain = _start(resolved, length, first, root is not None)
     chain = chain._replace(made_up=MadeUpOrder.of(whole, resolved))
     chain.model.prior_sd[density.RATE] *= clock_rate is None
@@ -130,7 +131,7 @@ def date_phylogeny(
         if chain.radiation is not None:
             drawn[:, density.RATE] -= chain.radiation.loosen(whole, times, rng)
         if first is None:
-            doubt_the_lag(whole.rescaled(origin, unit), times, rng)
+            doubt_the_lag(rescaled, times, rng)
     parameters: dict[str, Floats] = {}
     has_scale = bool(tree.span or clock_rate)
     if first is not None and has_scale:
